@@ -1,0 +1,53 @@
+"""Find which vertex is which in two noisy copies of a network."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from graphmatch import methods, metrics, models
+    from graphmatch.batch import match_many
+    from graphmatch.errors import GraphMatchError, InputError, LimitError, NoMatchingError
+    from graphmatch.graph import Graph
+    from graphmatch.io import as_graph, read_graph
+    from graphmatch.matching import match, refine
+    from graphmatch.result import Matching
+
+__all__ = [
+    "Graph",
+    "GraphMatchError",
+    "InputError",
+    "LimitError",
+    "Matching",
+    "NoMatchingError",
+    "as_graph",
+    "match",
+    "match_many",
+    "methods",
+    "metrics",
+    "models",
+    "read_graph",
+    "refine",
+]
+
+# Names load on first use, so that `graphmatch --help` does not wait for NumPy and Numba.
+_HOMES = {
+    "batch": ("match_many",),
+    "errors": ("GraphMatchError", "InputError", "LimitError", "NoMatchingError"),
+    "graph": ("Graph",),
+    "io": ("as_graph", "read_graph"),
+    "matching": ("match", "refine"),
+    "result": ("Matching",),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"graphmatch.{home}"), name)
+    if name in __all__:
+        return import_module(f"graphmatch.{name}")
+    raise AttributeError(f"module 'graphmatch' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

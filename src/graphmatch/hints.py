@@ -1,0 +1,45 @@
+"""What the user knows besides the edges, by vertex position."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from graphmatch.graph import Array, Sparse
+
+
+@dataclass(frozen=True)
+class Features:
+    """One graph's vertex features. Columns, and category codes, mean the same in both graphs."""
+
+    numeric: Array  # n x p float64, NaN where missing
+    categorical: Array  # n x q int32, -1 where missing
+
+    def reordered(self, order: Array) -> Features:
+        return Features(self.numeric[order], self.categorical[order])
+
+
+@dataclass(frozen=True)
+class Hints:
+    seeds: Array  # int32 over a's vertices: position in b, or -1
+    # n_a x n_b and finite. In a csr_array the stored entries, zeros included, are the scored pairs.
+    similarity: Array | Sparse | None = None
+    features: tuple[Features, Features] | None = None
+
+    def reordered(self, order_a: Array, order_b: Array) -> Hints:
+        seeds = self.seeds[order_a]
+        seeds = np.where(seeds < 0, -1, inverse(order_b, len(order_b))[seeds]).astype(np.int32)
+        similarity = None if self.similarity is None else self.similarity[order_a][:, order_b]
+        features = self.features and (
+            self.features[0].reordered(order_a),
+            self.features[1].reordered(order_b),
+        )
+        return Hints(seeds, similarity, features)
+
+
+def inverse(indices: Array, size: int) -> Array:
+    """The same one-to-one map, seen from its other side of `size` vertices. -1 is no partner."""
+    back = np.full(size + 1, -1, np.int32)
+    back[indices] = np.arange(len(indices), dtype=np.int32)
+    return back[:size]
