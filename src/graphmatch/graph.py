@@ -132,3 +132,26 @@ def without_loops(matrix: Sparse) -> Sparse:
     matrix.data[entry_rows(matrix) == matrix.indices] = 0
     matrix.eliminate_zeros()
     return matrix
+
+
+def compared_edges(a: Graph, b: Graph) -> tuple[Sparse, Sparse]:
+    """Both graphs' edges as bool matrices, directed only when both graphs are."""
+    return (a.pattern, b.pattern) if a.directed and b.directed else (a.skeleton, b.skeleton)
+
+
+def pulled_back(edges_b: Sparse, indices: Array) -> Sparse:
+    """b's edges among matched vertices, in a's positions."""
+    rows = np.flatnonzero(indices >= 0)
+    shape = (len(indices), edges_b.shape[0])
+    pick = sp.csr_array((np.ones(len(rows), bool), (rows, indices[rows])), shape=shape)
+    return pick @ edges_b @ pick.T
+
+
+def entries_per_edge(a: Graph, b: Graph) -> int:
+    """How often an edge stands in the matrices of `compared_edges`."""
+    return 1 if a.directed and b.directed else 2
+
+
+def count_common_edges(a: Graph, b: Graph, indices: Array) -> int:
+    edges_a, edges_b = compared_edges(a, b)
+    return int(edges_a.multiply(pulled_back(edges_b, indices)).nnz) // entries_per_edge(a, b)

@@ -5,8 +5,15 @@ from __future__ import annotations
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
-from graphmatch.graph import Array, Graph, Sparse
+import numpy as np
+
+from graphmatch.errors import InputError
+from graphmatch.graph import Array, Graph, Sparse, count_common_edges
+
+# The confidence from which summaries call a pair sure.
+SURE = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,8 +27,10 @@ class Assessment:
     overlap: float  # estimated number of vertices that are in both graphs
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Matching:
+    """A one-to-one map from a's vertices to b's."""
+
     a: Graph
     b: Graph
     indices: Array  # over a's vertices: position in b, or -1
@@ -39,5 +48,102 @@ class Matching:
 
     @cached_property
     def mapping(self) -> dict[Hashable, Hashable]:
+        """{label in a: label in b}, without the vertices that have no counterpart."""
         pairs = zip(self.labels_a, self.indices.tolist(), strict=True)
         return {label: self.labels_b[k] for label, k in pairs if k >= 0}
+
+    @cached_property
+    def common_edges(self) -> int:
+        """Edges of a that land on edges of b. Directions count when both graphs have them; loops do not."""
+        return count_common_edges(self.a, self.b, self.indices)
+
+    @property
+    def confidence(self) -> Array:
+        """Over a's vertices: the chance that its pair is right."""
+        return self._assessed.confidence
+
+    @property
+    def related(self) -> bool:
+        """True when the evidence is beyond chance. False is "no match found", not "unrelated"."""
+        return self._assessed.related
+
+    @property
+    def expected_right(self) -> float:
+        """The expected number of right pairs."""
+        return float(self.confidence.sum())
+
+    @property
+    def noise(self) -> tuple[float, float]:
+        """Among paired vertices: the estimated share of a's edges that b lacks, and of b's that a lacks."""
+        in_b, in_a = self._assessed.survival
+        return 1 - in_b, 1 - in_a
+
+    @property
+    def overlap(self) -> float:
+        """The estimated number of vertices that are in both graphs."""
+        return self._assessed.overlap
+
+    @property
+    def _assessed(self) -> Assessment:
+        if self.assessment is None:
+            raise InputError("this matching has no confidence: pass confidence=True")
+        return self.assessment
+
+    def alternatives(self, label: Hashable, k: int = 5) -> list[tuple[Hashable, float]]:
+        """The k likeliest partners of a vertex of a, its own among them, with their probabilities."""
+        candidates = self._assessed.candidates
+        if label not in self.a.positions:
+            raise InputError(f"{label!r} is not a vertex of a")
+        if k < 0:
+            raise InputError(f"k must not be negative, but is {k}")
+        vertex = self.a.positions[label]
+        row = slice(*candidates.indptr[vertex : vertex + 2])
+        partners, chances = candidates.indices[row], candidates.data[row]
+        best = np.lexsort((partners != self.indices[vertex], -chances))[:k]
+        return [(self.labels_b[partners[slot]], float(chances[slot])) for slot in best]
+
+    def to_frame(self) -> Any:
+        """A pandas table with a row for each vertex of a: a, b and, when computed, confidence."""
+        import pandas as pd
+
+        partners = [self.labels_b[k] if k >= 0 else None for k in self.indices.tolist()]
+        labels = {"a": list(self.labels_a), "b": partners}
+        # As objects, whole numbers stay whole beside an empty cell.
+        frame = pd.DataFrame({name: pd.Series(column, dtype=object) for name, column in labels.items()})
+        return frame if self.assessment is None else frame.assign(confidence=self.confidence)
+
+    def summary(self) -> str:
+        """What was read and what was found, in plain words."""
+        paired = f"{np.count_nonzero(self.indices >= 0):,} of {self.a.n_vertices:,} vertices"
+        edges = f"{self.common_edges:,} edges are common to both graphs."
+        if self.assessment is None:
+            lines = [f"Matched {paired} with {self.method}; confidence was not computed.", edges]
+        elif not self.related:
+            lines = [
+                "no match found: the agreement is no more than chance would give.",
+                "This does not show that the graphs are unrelated, or that either is anonymous: "
+                "they may be too noisy for this method. The pairs are guesses.",
+                edges,
+            ]
+        else:
+            sure = np.count_nonzero(self.confidence >= SURE)
+            lines = [
+                f"Matched {paired}: about {self.expected_right:,.0f} pairs are right, "
+                f"and {sure:,} have a confidence of {SURE} or more.",
+                edges,
+                f"About {self.overlap:,.0f} vertices are in both graphs. Among them b lacks "
+                f"{self.noise[0]:.0%} of a's edges, and a lacks {self.noise[1]:.0%} of b's.",
+            ]
+        return "\n".join([*lines, f"a: {self.a.describe()}", f"b: {self.b.describe()}", *self.notes])
+
+    def plot(self) -> Any:
+        """A Matplotlib figure of the two networks in one layout, and of the confidence."""
+        from graphmatch.report import plot_matching
+
+        return plot_matching(self)
+
+    def __repr__(self) -> str:
+        return f"<Matching: {self.summary().splitlines()[0]}>"
+
+    def _repr_markdown_(self) -> str:
+        return "\n".join(f"    {line}" for line in self.summary().splitlines())
