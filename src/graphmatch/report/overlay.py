@@ -1,0 +1,98 @@
+"""The two graphs laid over each other, with each matched pair as one vertex."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from graphmatch.graph import Array, Sparse, compared_edges, entries_per_edge, entry_rows
+from graphmatch.hints import inverse
+from graphmatch.result import Matching
+
+# An edge's state is the sum of the graphs that have it.
+LOST, GAINED, CONSERVED = 1, 2, 3
+STATES = {CONSERVED: "conserved", LOST: "lost", GAINED: "gained"}
+
+
+class Overlay:
+    """Its vertices are a's, in order, and then those of b that have no partner."""
+
+    def __init__(self, matching: Matching) -> None:
+        self.matching = matching
+        a, b = matching.a, matching.b
+        only_b = np.flatnonzero(inverse(matching.indices, b.n_vertices) < 0)
+        self.size = a.n_vertices + len(only_b)
+        self.in_a = np.concatenate([np.arange(a.n_vertices), np.full(len(only_b), -1)])
+        self.in_b = np.concatenate([matching.indices, only_b])
+        self.directed = entries_per_edge(a, b) == 1
+
+        edges_a, edges_b = compared_edges(a, b)
+        places = (np.arange(a.n_vertices, dtype=np.int32), inverse(self.in_b, b.n_vertices))
+        self.states = self._placed(edges_a, places[0], LOST) + self._placed(edges_b, places[1], GAINED)
+
+    def _placed(self, edges: Sparse, place: Array, state: int) -> Sparse:
+        ends = place[entry_rows(edges)], place[edges.indices]
+        return sp.csr_array((np.full(edges.nnz, state, np.int8), ends), shape=(self.size, self.size))
+
+    @cached_property
+    def neighbours(self) -> Sparse:
+        """`states` without directions: two vertices are linked by the best state between them."""
+        return self.states.maximum(self.states.T) if self.directed else self.states
+
+    @cached_property
+    def confidence(self) -> Array | None:
+        if self.matching.assessment is None:
+            return None
+        return np.pad(self.matching.confidence, (0, self.size - self.matching.a.n_vertices))
+
+    def edges(self, among: Array | None = None) -> tuple[Array, Array, Array]:
+        """Each edge once: source, target and state. With `among`, its own edges, by position in it."""
+        states = self.states if among is None else self.states[among][:, among]
+        sources, targets = entry_rows(states), states.indices
+        once = slice(None) if self.directed else sources < targets
+        return sources[once], targets[once], states.data[once]
+
+    @cached_property
+    def counts(self) -> dict[str, int]:
+        entries = 1 if self.directed else 2
+        return {
+            name: int(np.count_nonzero(self.states.data == state)) // entries
+            for state, name in STATES.items()
+        }
+
+    @cached_property
+    def _differing(self) -> tuple[Array, ...]:
+        """Sources, targets, states and the confidence of the less sure end, the surest first."""
+        sources, targets, states = self.edges()
+        sources, targets, states = (column[states != CONSERVED] for column in (sources, targets, states))
+        confidence = np.zeros(self.size) if self.confidence is None else self.confidence
+        chances = np.minimum(confidence[sources], confidence[targets]).round(4)
+        order = np.argsort(-chances, kind="stable")
+        return sources[order], targets[order], states[order], chances[order]
+
+    def differences(self, limit: int | None = None) -> dict[str, Array]:
+        """The columns of `differing_edges`, down to row `limit`."""
+        sources, targets, states, chances = (column[:limit] for column in self._differing)
+        columns = {"change": np.array([None, STATES[LOST], STATES[GAINED]])[states]}
+        for name, graph, position in (("a", self.matching.a, self.in_a), ("b", self.matching.b, self.in_b)):
+            labels = np.fromiter(chain(graph.labels, [None]), object)  # position -1 finds None
+            columns[f"{name}_source"] = labels[position[sources]]
+            columns[f"{name}_target"] = labels[position[targets]]
+        return columns if self.confidence is None else {**columns, "confidence": chances}
+
+
+def differing_edges(matching: Matching) -> Any:
+    """A pandas table of the edges that are in a alone ("lost") or in b alone ("gained").
+
+    Its columns are change, a_source, a_target, b_source and b_target (None where a vertex has no partner)
+    and, when computed, confidence: that of the less sure end. The surest come first.
+    As in `Matching.common_edges`, directions count when both graphs have them; weights and loops do not.
+    """
+    import pandas as pd
+
+    columns = Overlay(matching).differences()
+    return pd.DataFrame({name: pd.Series(column, dtype=column.dtype) for name, column in columns.items()})
