@@ -6,7 +6,6 @@ from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 
 import graphmatch
 from benchmarks import families
@@ -120,9 +119,7 @@ def _real(folder, features, rng):
     a, b = read(folder / "a.tsv.gz"), read(folder / "b.tsv.gz")
     at_a, at_b = ({str(label): i for i, label in enumerate(graph.labels)} for graph in (a, b))
     truth = np.full(a.n_vertices, -1)
-    for x, y in pl.read_csv(
-        folder / "truth.tsv.gz", separator="\t", has_header=False, infer_schema=False
-    ).rows():
+    for x, y in np.loadtxt(folder / "truth.tsv.gz", str, delimiter="\t", comments=None):
         truth[at_a[x]] = at_b[y]
     columns = (
         (_attributes(folder / "a_attrs.npz", a), _attributes(folder / "b_attrs.npz", b)) if features else None

@@ -14,6 +14,7 @@ import scipy.sparse as sp
 
 from benchmarks.cases import Instance
 from benchmarks.options import ROOT, Options
+from benchmarks.ours import BRIEF, TRIES
 from benchmarks.tables import Result, seconds
 
 REQUIREMENTS = ("graspologic==3.4.4", "acdc-search==0.2.0")
@@ -41,7 +42,8 @@ def run_peer(peer: str, instance: Instance, options: Options, limit: float | Non
                 f"{folder}/{name}.npz", sum(graph.layers[1:], graph.layers[0]) * 1.0, compressed=False
             )
         request = {"tool": tool, "settings": settings, "seeds": seeds, "folder": folder}
-        print(json.dumps({**request, "limit": limit or options.limit}), file=worker.stdin, flush=True)
+        request |= {"limit": limit or options.limit, "brief": BRIEF, "tries": TRIES}
+        print(json.dumps(request), file=worker.stdin, flush=True)
         answer = json.loads(worker.stdout.readline() or "null")
     if answer is None:
         raise RuntimeError(f"{peer} failed; its own error is printed above")

@@ -18,6 +18,7 @@ from graspologic.match.solver import _GraphMatchSolver
 from scipy.optimize import quadratic_assignment
 
 SPARSE_BELOW = 0.02  # the density at which sparse and dense products take about as long
+CONVERGED = _GraphMatchSolver.check_converged
 GRACE = 1.5  # a run is killed at this many times its limit, which lets graspologic finish its iteration
 
 
@@ -52,24 +53,31 @@ def warm_up(tool, **settings):
     TOOLS[tool](small, small, np.empty((0, 2), int), **settings)
 
 
-def run(request, answer):
-    a, b = (sp.csr_array(sp.load_npz(f"{request['folder']}/{name}.npz")) for name in "ab")
+def timed(request, a, b):
     seeds = np.array(request["seeds"], int).reshape(-1, 2)
-    warm_up(request["tool"], **request["settings"])
-    start, stopped, converged = time.perf_counter(), [], _GraphMatchSolver.check_converged
+    start, late = time.perf_counter(), [False]
 
     def converged_or_late(*arguments):  # at the limit graspologic rounds what it has, and loses nothing
-        if converged(*arguments):
+        if CONVERGED(*arguments):
             return True
-        stopped.append(time.perf_counter() - start > request["limit"])
-        return stopped[-1]
+        late[0] = time.perf_counter() - start > request["limit"]
+        return late[0]
 
     _GraphMatchSolver.check_converged = converged_or_late
     indices = TOOLS[request["tool"]](a, b, seeds, **request["settings"])[: a.shape[0]]
     seconds = time.perf_counter() - start
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
     indices = np.where(indices < b.shape[0], indices, -1).tolist()
-    answer.send({"indices": indices, "seconds": seconds, "stopped": any(stopped), "peak": peak})
+    return {"indices": indices, "seconds": seconds, "stopped": late[0]}
+
+
+def run(request, answer):
+    a, b = (sp.csr_array(sp.load_npz(f"{request['folder']}/{name}.npz")) for name in "ab")
+    warm_up(request["tool"], **request["settings"])
+    results = [timed(request, a, b)]
+    while sum(result["seconds"] for result in results) < request["brief"] and len(results) < request["tries"]:
+        results.append(timed(request, a, b))
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+    answer.send({**min(results, key=lambda result: result["seconds"]), "peak": peak})
 
 
 def serve():
