@@ -196,7 +196,7 @@ def test_a_row_names_its_alternatives_and_support_and_labels_stay_text(opened):
     assert column(tab, "pairs", 1) == [*HOSTILE, "no partner"]
     tab.click("circle[data-row='0']")
     cells = [text.strip() for text in tab.locator("#pairs tbody td").all_inner_texts()]
-    assert cells == [HOSTILE[0], "z", "0.60", "y 0.30", f"1 of 2 {HOSTILE[1]} = y"]
+    assert cells == [HOSTILE[0], "z", "0.60", "y 0.30", f"1 of 2 neighbours {HOSTILE[1]} = y"]
     assert tab.evaluate("[window.hit, document.images.length, document.scripts.length]") == [None, 0, 2]
 
 

@@ -88,7 +88,8 @@ def _sample(neighbours: Sparse) -> Array:
             if len(found) >= MOST_VERTICES:
                 break
             around = neighbours.indices[slice(*neighbours.indptr[vertex : vertex + 2])]
-            new = [other for other in rng.permutation(around)[:MOST_VERTICES].tolist() if other not in found]
+            around = rng.choice(around, min(len(around), MOST_VERTICES), replace=False)
+            new = [other for other in around.tolist() if other not in found]
             found.update(dict.fromkeys(new[:FAN_OUT]))
             queue += new[:FAN_OUT] + [vertex] * (len(new) > FAN_OUT)
     return np.array(list(found)[:MOST_VERTICES], np.int64)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from io import BytesIO
 from typing import Any
 
@@ -20,7 +21,7 @@ def plot_matching(matching: Matching) -> Any:
     columns = 2 if matching.assessment is None else 3
     # Made without pyplot, it needs no screen and leaves no global state. A notebook shows it all the same.
     figure: Any = Figure(figsize=(4 * columns, 4.6), layout="constrained")
-    figure._repr_png_ = _PngOf(figure)
+    figure._repr_png_ = partial(_png, figure)
     axes = figure.subplots(1, columns)
     for panel, place in zip(drawing.panels, axes, strict=False):
         _plot_graph(place, panel)
@@ -28,18 +29,15 @@ def plot_matching(matching: Matching) -> Any:
     if matching.assessment is not None:
         _plot_confidence(axes[2], matching)
     keys = {handle.get_label(): handle for place in axes for handle in place.get_legend_handles_labels()[0]}
-    figure.legend(handles=list(keys.values()), loc="outside lower center", ncols=len(keys), frameon=False)
+    handles = [keys[name] for name in (*STATES.values(), *VERTEX_COLOURS) if name in keys]
+    figure.legend(handles=handles, loc="outside lower center", ncols=len(keys), frameon=False)
     figure.suptitle(matching.summary().splitlines()[0])
     return figure
 
 
-class _PngOf:
-    def __init__(self, figure: Any) -> None:
-        self.figure = figure
-
-    def __call__(self) -> bytes:
-        self.figure.savefig(png := BytesIO(), format="png")
-        return png.getvalue()
+def _png(figure: Any) -> bytes:
+    figure.savefig(png := BytesIO(), format="png")
+    return png.getvalue()
 
 
 def _plot_graph(place: Any, panel: Panel) -> None:

@@ -16,6 +16,7 @@ from graphmatch.result import SURE, Matching
 
 MOST_BYTES = 4_800_000  # the page is promised to stay under 5 MB
 MOST_ROWS = 20_000  # in each table; with short labels this many fit
+SAMPLED_ROWS = 10_000  # rows of a sample share no labels, so fewer fit
 SIDE = 1000  # of a drawing, in SVG units
 
 
@@ -31,7 +32,7 @@ def write_report(matching: Matching, path: PathLike) -> None:
     overlay = Overlay(matching)
     drawing = draw(overlay)
     overview = _overview(overlay, drawing)
-    limit = MOST_ROWS
+    limit = MOST_ROWS if overlay.size <= MOST_ROWS else SAMPLED_ROWS
     while True:
         page = templates.get_template("page.html").render(overview | _tables(overlay, drawing, limit))
         size = len(page.encode())

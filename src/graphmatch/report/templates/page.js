@@ -1,5 +1,5 @@
 "use strict";
-const PAGE = 15; // rows shown at first; "Show more" adds four times as many
+const PAGE = 10; // rows shown at first; "Show more" adds four times as many
 const data = JSON.parse(document.getElementById("data").textContent);
 
 // Labels reach the page only as text nodes, through this function.
@@ -75,7 +75,7 @@ function pairCells(row) {
     chip(label(named(b)), " ", element("small", "", chance.toFixed(2))),
   );
   const support = [
-    element("small", "", `${row.supported} of ${row.neighbours} `),
+    element("small", "", `${row.supported} of ${row.neighbours} neighbours `),
     ...row.support.map(([a, b]) => chip(label(named(a)), " = ", label(named(b)))),
     row.supported > row.support.length ? "…" : "",
   ];
