@@ -15,7 +15,7 @@ def greedy(scores: Array) -> Array:
     >>> greedy(np.array([[9, 8], [8, 0]])).tolist()
     [0, 1]
     """
-    scores = np.require(scores, np.float32 if scores.dtype == np.float32 else np.float64, "CW")
+    scores = np.require(scores, np.float32 if scores.dtype == np.float32 else np.float64, ["C", "W"])
     partner = np.full(len(scores), -1, np.int32)
     if scores.size:
         n_a, n_b = scores.shape
@@ -43,8 +43,8 @@ def greedy_pairs(rows: Array, columns: Array, scores: Array, n_a: int, n_b: int)
     """`greedy` over a list of scored pairs; no other pair is made. Ties go to the earlier pair."""
     order = _best_first(np.asarray(scores))
     partner = np.full(n_a, -1, np.int32)
-    ranked = (np.asarray(side, np.int32)[order] for side in (rows, columns))
-    _take_in_order(*ranked, partner, np.zeros(n_b, bool))  # type: ignore[call-arg]
+    rows, columns = (np.asarray(side, np.int32)[order] for side in (rows, columns))
+    _take_in_order(rows, columns, partner, np.zeros(n_b, bool))
     return partner
 
 

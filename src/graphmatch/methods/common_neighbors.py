@@ -56,7 +56,7 @@ class CommonNeighbors:
         return matmul(left, right) if self.is_dense else sp.csr_array(left @ right)
 
     def survival(self, indices: Array) -> float:
-        """The estimate of s: how much of A is in B among matched vertices. For real matrices, the correlation."""
+        """The estimate of s: how much of A is in B among matched vertices (real matrices: correlation)."""
         matched = np.flatnonzero(indices >= 0)
         first, second = (
             m[side][:, side] for m, side in zip(self._matrices, (matched, indices[matched]), strict=True)

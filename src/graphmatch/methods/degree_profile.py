@@ -12,11 +12,11 @@ from graphmatch.errors import InputError
 from graphmatch.graph import Array, Graph
 from graphmatch.methods.distances import Samples, cdf_scorer, keeping_apart, l1_scorer
 from graphmatch.methods.inputs import adjacency, are_real_matrices, degrees, dense, edge_density
-from graphmatch.methods.outdegrees import vertex_profiles
+from graphmatch.methods.outdegrees import MOST_BINS, vertex_profiles
 from graphmatch.methods.rounding import AllPairs, Scorer
 
-# L0 of equation (32).
-BINS_PER_LOG_N = 3.0
+# L0 of equation (32). Accuracy rises with it until each bin holds one outdegree.
+BINS_PER_LOG_N = 5.0
 # The paper's bins cover [-1/2, 1/2], which holds 38% of the outdegrees; this holds nearly all.
 SPAN = 2.5
 
@@ -42,7 +42,7 @@ class Profiles(AllPairs):
         self._one_of("rounding", "greedy", "exact")
         self._one_of("form", "experiments", "theory")
         self._one_of("p", 1, 2, math.inf)
-        self._whole("bins")
+        self._whole("bins", MOST_BINS)
         self._number("span", optional=False)
         self._number("q", 0, 1)
 

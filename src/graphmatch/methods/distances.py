@@ -93,7 +93,7 @@ def _distribution_functions(a: Samples, b: Samples) -> list[Array]:
 
 
 def _quantiles(a: Samples, b: Samples) -> list[Array]:
-    """A matrix's rows are equally long, so the same area is a sum over the steps of the quantile functions."""
+    """A matrix's rows are equally long, so that area is a sum over the steps of the quantile functions."""
     n_a, n_b = int(a.sizes[0]), int(b.sizes[0])
     steps = np.union1d(np.arange(n_a) * n_b, np.arange(n_b) * n_a)
     widths = np.diff(steps, append=n_a * n_b) / (n_a * n_b)

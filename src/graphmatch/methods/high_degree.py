@@ -18,11 +18,10 @@ from graphmatch.methods.rounding import Scorer, extended
 from graphmatch.methods.seeded import Seeded
 
 # Equation (37). It lets about ALPHA0 log(n) / q vertices of each graph compete to be seeds.
-ALPHA0 = 8.0
+# With fewer the seeds are too few, and with more they are more often wrong.
+ALPHA0 = 2.0
 # Real matrices have no q. This one gives them enough seeds at the same ALPHA0.
 REAL_DENSITY = 0.2
-# The default xi admits this many pairs per competing vertex. The closest pairs are the likeliest to be right.
-SEED_SHARE = 0.5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,7 +29,8 @@ class HighDegree(Profiles):
     """Take high-degree pairs with close profiles as seeds, and run `seeded` from them.
 
     Seeds have degrees (for real matrices, row sums over √n) of `tau` or more, and a distance of at most `xi`.
-    The default `tau` is equation (39) with `alpha0`, `q` and `s`. `seeded` holds the second stage's settings.
+    The default `tau` is equation (39) with `alpha0`, `q` and `s`. By default `xi` excludes nothing or, with
+    `strict`, is the largest that leaves a matching. `seeded` holds the second stage's settings, and
     `Profiles` describes the others.
     """
 
@@ -77,10 +77,8 @@ class HighDegree(Profiles):
         closeness = np.where(chosen >= 0, scores[np.arange(len(rows)), chosen], -np.inf)
         if self.xi is not None:
             least = -self.xi
-        elif self.strict:
-            least = _before_first_clash(scores, chosen)
         else:
-            least = np.sort(closeness)[-math.ceil(SEED_SHARE * min(scores.shape))]
+            least = _before_first_clash(scores, chosen) if self.strict else -math.inf
         chosen[closeness < least] = -1
         if self.strict and np.count_nonzero(scores >= least) > np.count_nonzero(chosen >= 0):
             raise NoMatchingError(

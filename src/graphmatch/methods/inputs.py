@@ -12,7 +12,7 @@ FULL = 0.5
 
 
 def are_real_matrices(a: Graph, b: Graph, name: str) -> bool:
-    """True for real matrices, False for plain graphs; refuses the rest. What only one graph has is dropped."""
+    """True for real matrices, False for plain graphs; refuses the rest. What only one has is dropped."""
     weighted = a.weighted and b.weighted
     having = any if weighted else all
     if having(graph.directed for graph in (a, b)):
@@ -51,7 +51,7 @@ def degrees(graph: Graph, real: bool = False) -> Array:
 
 
 def edge_density(*graphs: Graph) -> float:
-    """The estimate of q, strictly between 0 and 1. It is pooled: both graphs must be cut at the same degrees."""
+    """The estimate of q, strictly between 0 and 1. Pooled, so both graphs are cut at the same degrees."""
     entries = sum(int(graph.skeleton.nnz) for graph in graphs)
     slots = sum(graph.n_vertices * (graph.n_vertices - 1) for graph in graphs)
     return min(max(entries, 0.5), slots - 0.5) / slots if slots else 0.5

@@ -21,7 +21,7 @@ LEAST_COUNT = 2
 # The paper's log2(n) rounds assume a start that is mostly right. A poor one grows slowly at first.
 ROUNDS_PER_LOG2_N = 3
 # The literal rule's default threshold lets this many wrong entries of a row reach it, on average.
-RIVALS = 0.5
+RIVALS = 0.05
 
 
 @dataclass(frozen=True, kw_only=True)

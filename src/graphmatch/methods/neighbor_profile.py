@@ -13,16 +13,16 @@ from graphmatch.graph import Array, Graph
 from graphmatch.kernels import inner, kernel
 from graphmatch.methods.distances import Samples, minus_l1, padded
 from graphmatch.methods.inputs import adjacency, degrees, edge_density
-from graphmatch.methods.outdegrees import neighbor_profiles
+from graphmatch.methods.outdegrees import MOST_BINS, neighbor_profiles
 from graphmatch.methods.rounding import AllPairs, Scorer
 from graphmatch.runtime import in_blocks
 
-# L0 of Theorem 4 and eta0 of equation (53).
-BINS_PER_LOG_DEGREE = 3.0
+# L0 of Theorem 4 and eta0 of equation (53): the best of a grid at mean degrees 6, 12 and 25.
+BINS_PER_LOG_DEGREE = 4.0
 ETA0 = 0.4
 # The paper's bins cover [-1/2, 1/2], which holds two or three distinct outdegrees at a mean degree of 12.
-SPAN = 2.0
-# Every edge of a is compared with every edge of b, from both ends. This many comparisons take about an hour.
+SPAN = 2.5
+# Every edge of a is compared with every edge of b, from both ends. This many take the better part of an hour.
 MOST_COMPARISONS = 2e12
 # Vertices of a per task, and of b per pass: the distances between their neighbours stay in cache.
 ROW_BLOCK = 32
@@ -48,7 +48,7 @@ class NeighborProfile(AllPairs):
     def __post_init__(self) -> None:
         super().__post_init__()
         self._one_of("rounding", "greedy", "exact")
-        self._whole("bins")
+        self._whole("bins", MOST_BINS)
         self._number("span", optional=False)
         self._number("eta")
         self._number("q", 0, 1)
@@ -106,8 +106,8 @@ def _matching_sizes(a: Samples, b: Samples, eta: np.float32) -> Array:
             for i in range(start, stop):
                 left = a.values[a.starts[i] : a.starts[i + 1]]
                 minus_l1(0, len(left), left, right, room)
-                close = np.ascontiguousarray(room[: len(left)] >= -eta)
-                _match_neighbors(close, close.any(axis=0), starts, *scratch, sizes[i, first:])
+                close = room[: len(left)] >= -eta
+                _match_neighbors(close, np.asarray(close.any(axis=0)), starts, sizes[i, first:], *scratch)
 
     in_blocks(block, len(a.sizes), ROW_BLOCK)
     return sizes
@@ -118,12 +118,12 @@ def _match_neighbors(
     close: Array,
     usable: Array,
     starts: Array,
+    sizes: Array,
     mate_of_row: Array,
     mate_of_column: Array,
     came_from: Array,
     visited: Array,
     queue: Array,
-    sizes: Array,
 ) -> None:
     """For each vertex k of b, the largest matching between the rows of `close` and k's columns."""
     for k in range(len(starts) - 1):

@@ -36,7 +36,7 @@ class NeighborScan:
         return found
 
     def undisputed(self, indices: Array, seeds: Array, threshold: int, cap: int = UNCAPPED) -> Array:
-        """The seeds, and pairs that reach `threshold` and beat their row and column once counts are capped."""
+        """The seeds, and pairs that reach `threshold` and beat their row and column in capped counts."""
         best, count, tied = self._first_choices(self._joint(indices), self._joint(seeds) >= 0, cap)
         best[(count < threshold) | (tied > 0)] = -1
         choice = best[: self.n_a]

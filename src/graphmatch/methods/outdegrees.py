@@ -11,6 +11,8 @@ from graphmatch.runtime import in_blocks
 
 # Vertices per task. Each task allocates marks for the whole graph.
 VERTEX_BLOCK = 256
+# Far more than there are distinct outdegrees, and few enough to keep the profiles small.
+MOST_BINS = 1000
 
 
 def vertex_profiles(graph: Graph, q: float, bins: int, span: float) -> Array:
@@ -37,8 +39,7 @@ def _profiles(graph: Graph, q: float, bins: int, span: float, two_hops: bool) ->
     shares, sizes = np.zeros((len(neighbors) if two_hops else n, bins), np.float32), np.zeros(n, np.int64)
 
     def block(start: int, stop: int) -> None:
-        marks = np.full((4, n), -1, np.int64)
-        _bin_outdegrees(start, stop, starts, neighbors, two_hops, limits, *marks, shares, sizes)
+        _bin_outdegrees(start, stop, starts, neighbors, two_hops, limits, shares, sizes, *np.full((4, n), -1))
 
     in_blocks(block, n, VERTEX_BLOCK)
     distinct, which = np.unique(sizes, return_inverse=True)
@@ -56,12 +57,12 @@ def _bin_outdegrees(
     neighbors: Array,
     two_hops: bool,
     limits: Array,
+    shares: Array,
+    sizes: Array,
     near: Array,
     inside: Array,
     counted: Array,
     outdegree: Array,
-    shares: Array,
-    sizes: Array,
 ) -> None:
     """For root i, `near[v] == i` marks its closed neighbourhood and `inside[v] == i` the excluded ball."""
     for i in range(start, stop):

@@ -17,7 +17,9 @@ from graphmatch.methods.tree_signature import DEEPEST, signatures
 from graphmatch.runtime import in_blocks
 
 # The default tree is the deepest whose last level, d^m vertices if the graph were a tree, is within REACH n.
-REACH = 1.0
+# Deeper trees tell more until the graph runs out of vertices, and then accuracy collapses.
+REACH = 4.0
+# Vertices of a per task.
 ROW_BLOCK = 64
 # Added to a variance, so that 0 / 0 is 0 and nothing else changes.
 TINY = 1e-20
@@ -27,7 +29,7 @@ TINY = 1e-20
 class PartitionTree(AllPairs):
     """Pair the vertices whose partition trees of this `depth` have the closest signatures. For sparse graphs.
 
-    `leaves` is how many leaves are drawn at random for the comparison (default: all), and `p` the edge density.
+    `leaves` is how many random leaves are compared (default: all), and `p` is the edge density.
     `rounding` is "greedy" or "exact" on the distances, or "threshold", the paper's rule: any pairs whose mean
     distance per leaf is below `threshold`, by default 1 - 1/√log n.
     """

@@ -14,9 +14,9 @@ from graphmatch.methods.inputs import are_real_matrices, dense
 from graphmatch.methods.rounding import AllPairs
 from graphmatch.runtime import each, matmul, progress
 
-# The authors' penalties, for Erdős–Rényi graphs and for matrices of unit variance.
-RHO_GRAPHS = 4.0
-RHO_REAL = 40.0
+# The default penalty, over the mean squared eigenvalue. The authors' fixed 4 (graphs) and 40 (Wigner) lead to
+# the same optimum, but at 600 vertices take three times the iterations.
+RHO_PER_VARIANCE = 0.4
 # Newton steps on the row and column sums per projection. Each projection starts from the last one's shifts.
 PROJECTION_SWEEPS = 3
 
@@ -33,7 +33,7 @@ class QP(AllPairs):
     rho: float | None = None
     relaxation: float = 1.5
     iterations: int = 100
-    tolerance: float = 1e-2
+    tolerance: float = 0.005
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -53,8 +53,8 @@ class QP(AllPairs):
         fixed = np.full(n, -1, np.int32)
         fixed[: a.n_vertices] = -1 if seeds is None else seeds
         matrices = [np.pad(dense(graph, real), (0, n - graph.n_vertices)) for graph in (a, b)]
-        rho = self.rho or (RHO_REAL * float(matrices[0].var()) if real else RHO_GRAPHS)
         (lambdas, u), (mus, v) = each(np.linalg.eigh, matrices)
+        rho = self.rho or RHO_PER_VARIANCE * float(np.mean(lambdas**2 + mus**2)) / 2 or 1.0
         # In the two eigenbases the objective is diagonal, so the Kronecker product is never formed.
         shrink = (rho / ((lambdas[:, None] - mus) ** 2 + rho)).astype(np.float32)
         project = _Projection(fixed)

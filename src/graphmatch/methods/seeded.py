@@ -21,8 +21,8 @@ class Seeded(Method):
     """Match by common neighbours among the seeds, then once more by common neighbours among all vertices.
 
     `rounding` "greedy" or "exact" rounds the counts themselves. "threshold" is the paper's first step: a
-    largest matching among the counts of `kappa` or more, by default |S| `q` `s` / 2. `strict` takes that first
-    step too, and raises `NoMatchingError` where the paper outputs an error.
+    largest matching among the counts of `kappa` or more, by default |S| `q` `s` / 2. `strict` takes that
+    first step too, and raises `NoMatchingError` where the paper outputs an error.
     """
 
     name: ClassVar[str] = "seeded"
