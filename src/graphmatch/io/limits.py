@@ -9,6 +9,8 @@ MAX_BYTES = 4 << 30
 # Text matrices of zeros pack very well, so the ratio counts only past the size of one with 11,000 rows.
 MAX_PACKING_RATIO = 200
 ANY_RATIO_BYTES = 256 << 20
+# Each layer has an index over every vertex. More than this is a column of ids, not of types.
+MAX_LAYERS = 2000
 # GraphML and GEXF need about ten levels, and two more for each nested group.
 MAX_NESTING = 100
 
@@ -16,6 +18,12 @@ MAX_NESTING = 100
 def check_vertices(count: int) -> None:
     if count > MAX_VERTICES:
         raise LimitError(f"{count:,} vertices are claimed; the limit is {MAX_VERTICES:,}")
+
+
+def check_layers(count: int, vertices: int) -> None:
+    most = min(MAX_LAYERS, MAX_VERTICES // vertices)
+    if count > most:
+        raise LimitError(f"the edges are of {count:,} types; the limit at this size is {most:,} layers")
 
 
 def check_unpacked(size: int, packed: int) -> None:

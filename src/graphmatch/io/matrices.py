@@ -37,7 +37,9 @@ def from_matrices(
         elif directed is None:
             directed = True
         else:
-            checked = [matrix + without_loops(matrix).T for matrix in map(_compressed, checked)]
+            checked = [
+                _folded(m) if same is None else same for m, same in zip(checked, mirrored, strict=True)
+            ]
     layers = tuple(map(_compressed, checked))
     return Graph(range(layers[0].shape[0]) if labels is None else labels, layers, directed, layer_names)
 
@@ -80,6 +82,12 @@ def symmetrised(matrix: Array | Sparse) -> Array | Sparse | None:
         whole = (ours == np.rint(ours)).all()  # counts are exact, however large
         return None if whole else matrix / 2 + mirror / 2
     return None
+
+
+def _folded(matrix: Array | Sparse) -> Sparse:
+    """Without direction, the weights of an edge's two directions add up."""
+    matrix = _compressed(matrix)
+    return matrix + without_loops(matrix).T
 
 
 def _square(matrix: Any) -> Array | Sparse:

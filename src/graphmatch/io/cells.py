@@ -1,0 +1,183 @@
+"""Columns of cells as labels and as numbers.
+
+A column is a list, a NumPy array of numbers, or, from a large file, an Arrow array of text. Empty is "" or None.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from itertools import chain
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from graphmatch.errors import InputError
+from graphmatch.graph import Array
+from graphmatch.hints import inverse
+
+Cells: TypeAlias = Any
+
+# From here the label kernels win back the time that Numba takes to load.
+KERNEL_FROM_CELLS = 3_000_000
+# How spreadsheets, R and databases spell a missing number. A label is never compared with these.
+MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?"})
+
+_NUMBER = re.compile(r"[+\-\u2212]?[.,]?\d[\d.,]*(e[+-]?\d+)?|[+-]?(nan|inf|infinity)", re.I)
+_GROUPED = {  # by decimal mark
+    ".": re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"),
+    ",": re.compile(r"[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"),
+}
+_TRUTH = {"true": "1", "false": "0"}
+_TYPOGRAPHY = str.maketrans({"\u2212": "-", "\u00a0": None, "\u202f": None})
+
+
+def is_arrow(cells: Cells) -> bool:
+    return hasattr(cells, "to_pylist")
+
+
+def listed(cells: Cells) -> list[Any]:
+    values: list[Any] = (
+        cells if isinstance(cells, list) else cells.to_pylist() if is_arrow(cells) else cells.tolist()
+    )
+    return values
+
+
+def is_empty(cell: object) -> bool:
+    return cell is None or (isinstance(cell, str) and not cell) or (isinstance(cell, float) and cell != cell)
+
+
+def is_number(cell: object) -> bool:
+    if isinstance(cell, str):
+        return bool(_NUMBER.fullmatch(cell.translate(_TYPOGRAPHY)))
+    return isinstance(cell, int | float | np.number)
+
+
+def all_numbers(cells: Iterable[object]) -> bool:
+    """Whether there is a number, and nothing else but empty cells."""
+    filled = {cell for cell in cells if not is_empty(cell)}
+    return bool(filled) and all(map(is_number, filled))
+
+
+def whole(label: Any) -> Any:
+    """One empty cell makes a data frame turn a column of ids into floats."""
+    return int(label) if isinstance(label, float) and label.is_integer() else label
+
+
+def encode(*columns: Cells) -> tuple[list[Hashable], list[Array]]:
+    """The distinct labels in the columns, and each cell's position among them (-1: empty).
+
+    Labels that are all whole numbers come in numeric order, so that row i of an array that the user brings
+    belongs to vertex i. Others come in order of appearance.
+    """
+    if all(map(is_arrow, columns)):
+        labels, codes = _encode_arrow(columns)
+    elif all(
+        isinstance(c, np.ndarray) and c.dtype == columns[0].dtype and c.dtype.kind in "iu" for c in columns
+    ):
+        distinct, codes = np.unique(np.concatenate(columns), return_inverse=True)
+        return distinct.tolist(), np.split(codes, len(columns))
+    else:
+        seen: dict[Any, int] = {}
+        cells = chain.from_iterable(zip(*map(listed, columns), strict=True))
+        try:
+            codes = np.array([seen.setdefault(None if x != x else x, len(seen)) for x in cells], np.int32)
+        except (TypeError, ValueError):
+            raise InputError("a label must be text, a number or another hashable value") from None
+        labels, codes = list(map(whole, seen)), codes.reshape(-1, len(columns)).T.ravel()
+    order = _kept_order(labels)
+    if order is not None:
+        labels, codes = [labels[k] for k in order.tolist()], inverse(order, len(labels))[codes]
+    return labels, np.split(codes, len(columns))
+
+
+def numbers(cells: Cells, where: Callable[[int], str], missing: float | None = None) -> Array:
+    """Finite float64 values, with a decimal point or comma. `missing` stands for an absent one, if allowed."""
+    try:
+        if is_arrow(cells):
+            values = np.concatenate([np.from_dlpack(part) for part in cells.cast("float64").chunks])
+        else:
+            values = np.array(cells, np.float64)
+        if values.ndim == 1 and np.isfinite(values).all():
+            return values
+    except (ValueError, TypeError, OverflowError):
+        pass
+    texts = ["" if cell is None else str(cell) for cell in listed(cells)]
+    tidy = {text: text.strip().translate(_TYPOGRAPHY) for text in dict.fromkeys(texts)}
+    mark = _decimal_mark(list(tidy.values()))
+    parsed = {}
+    for text, cell in tidy.items():
+        value = missing if cell.lower() in MISSING else _parsed(cell, mark)
+        if value is None:
+            raise InputError(f"{where(texts.index(text))}: {_fault(text, mark)}")
+        parsed[text] = value
+    return np.fromiter(map(parsed.__getitem__, texts), np.float64, len(texts))
+
+
+def _encode_arrow(columns: Sequence[Cells]) -> tuple[list[Any], Array]:
+    import pyarrow as pa
+
+    cells = pa.chunked_array([part for column in columns for part in column.chunks if len(part)], pa.string())
+    if len(cells) >= KERNEL_FROM_CELLS:
+        from graphmatch.io.interning import intern
+
+        if found := intern(cells, len(columns)):
+            return found
+    parts = cells.dictionary_encode().chunks
+    labels, codes = (
+        parts[-1].dictionary.to_pylist(),
+        np.concatenate([np.from_dlpack(x.indices) for x in parts]),
+    )
+    firsts = np.full(len(labels), len(codes))
+    np.minimum.at(firsts, codes.reshape(len(columns), -1).T.ravel(), np.arange(len(codes)))
+    order = np.argsort(firsts)
+    return [labels[k] for k in order.tolist()], inverse(order, len(order))[codes]
+
+
+def _kept_order(labels: list[Any]) -> Array | None:
+    """The positions of the labels that are not empty, sorted if they are whole numbers. None: all, as given."""
+    empty = [labels.index(nothing) for nothing in ("", None) if nothing in labels]
+    kept = np.delete(np.arange(len(labels)), empty)
+    filled = [labels[k] for k in kept.tolist()] if empty else labels
+    if all(type(label) is int or (type(label) is str and label.isdecimal()) for label in filled):
+        try:
+            return kept[np.argsort(np.array(filled, np.int64), kind="stable")]
+        except (OverflowError, ValueError):
+            pass
+    return kept if empty else None
+
+
+def _decimal_mark(cells: Sequence[str]) -> str | None:
+    """None when "1,234" is all there is to go by."""
+    commas = [cell for cell in cells if "," in cell]
+    if any(not _GROUPED["."].fullmatch(cell) for cell in commas):
+        return ","
+    if not commas or any(cell.count(",") > 1 or "." in cell for cell in cells):
+        return "."
+    return None
+
+
+def _parsed(cell: str, mark: str | None) -> float | None:
+    if mark and _GROUPED[mark].fullmatch(cell):
+        cell = cell.replace("," if mark == "." else ".", "")
+    elif mark == "," and "." in cell:
+        return None
+    try:
+        if "0x" in cell:  # graph-tool writes hexadecimal floats
+            return float.fromhex(cell)
+        value = float(_TRUTH.get(cell.lower(), cell.replace(",", ".") if mark == "," else cell))
+    except (ValueError, OverflowError):
+        return None
+    return value if np.isfinite(value) else None
+
+
+def _fault(text: str, mark: str | None) -> str:
+    if not text:
+        return "a number is missing"
+    if mark is None and "," in text:
+        return (
+            f"{text!r} may have a decimal comma or a thousands comma; save the numbers with a decimal point"
+        )
+    if mark == "," and "." in text and is_number(text):
+        return f"{text!r} has a decimal point, but other numbers have a decimal comma"
+    return f"{text[:40]!r} is {'NaN, ' if text.lower() == 'nan' else ''}not a finite number"

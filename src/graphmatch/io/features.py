@@ -1,0 +1,224 @@
+"""Vertex features: rows aligned by label, columns by name, and each column numeric or categorical."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from graphmatch.errors import InputError
+from graphmatch.graph import Array, Graph
+from graphmatch.hints import Features
+from graphmatch.io import cells, names, tables
+from graphmatch.io.edges import Options, check_distinct
+from graphmatch.io.objects import understand
+from graphmatch.io.pairs import Vertices
+from graphmatch.io.source import NPY, STANDARD_INPUT, ZIP, is_path, labelled_array, naming, read_bytes
+from graphmatch.io.table import Table
+
+# A column with this share of numbers is numeric, and its other cells are mistakes rather than categories.
+NUMERIC_SHARE = 0.6
+
+
+@dataclass(frozen=True)
+class _Side:
+    """One graph's features as they came."""
+
+    source: Any
+    table: Table
+    rows: Array  # over the graph's vertices: row in the table, or -1
+    categories: frozenset[Any] = frozenset()  # columns that their data frame declares categorical
+
+
+def as_features(
+    a: Graph, b: Graph, features: Any, sources: Sequence[Any], encoding: str | None = None
+) -> tuple[Features, Features]:
+    """`features` is a pair of arrays, tables, dicts or files, or the names of vertex attributes."""
+    if isinstance(features, str):
+        features = [features]
+    if not isinstance(features, list | tuple) or not features:
+        raise InputError("features must be a pair, one for each graph, or names of vertex attributes")
+    if _are_attribute_names(features):
+        sides = [_from_attributes(source, features, name) for source, name in zip(sources, "ab", strict=True)]
+    elif len(features) == 2:
+        sides = []
+        for graph, source, name in zip((a, b), features, "ab", strict=True):
+            with naming(source, f"features of {name}"):
+                sides.append(_aligned(graph, source, encoding))
+    else:
+        raise InputError(f"features must be a pair, one for each graph, not {len(features)} items")
+    numeric: list[list[Array]] = [[], []]
+    categorical: list[list[Array]] = [[], []]
+    for pair in _shared_columns(*(side.table for side in sides)):
+        both = list(zip(sides, pair, strict=True))
+        if all(_is_numeric(side, k) for side, k in both):
+            for side, k, columns, name in zip(sides, pair, numeric, "ab", strict=True):
+                with naming(side.source, f"features of {name}"):
+                    columns.append(np.append(side.table.numbers(k, missing=np.nan), np.nan)[side.rows])
+        else:
+            texts = [cells.listed(side.table.columns[k]) for side, k in both]
+            _, (codes,) = cells.encode(
+                [None if cells.is_empty(x) else str(cells.whole(x)) for x in sum(texts, [])]
+            )
+            for side, own, columns in zip(sides, np.split(codes, [len(texts[0])]), categorical, strict=True):
+                columns.append(np.append(own, -1)[side.rows])
+    first, second = (
+        Features(_stacked(numeric[k], graph, np.float64), _stacked(categorical[k], graph, np.int32))
+        for k, graph in enumerate((a, b))
+    )
+    return first, second
+
+
+def _are_attribute_names(features: Sequence[Any]) -> bool:
+    """Two texts are files if they look like it, by a suffix or a folder."""
+    if not all(isinstance(item, str) for item in features):
+        return False
+    return len(features) != 2 or not any({".", "/", "\\"} & set(x) or x == STANDARD_INPUT for x in features)
+
+
+def _from_attributes(source: Any, wanted: Sequence[str], name: str) -> _Side:
+    vertices = () if source is None else understand(source, Options(weight=False)).attributes
+    for key in wanted:
+        if not any(key in own for own in vertices):
+            known = ", ".join(sorted({str(key) for own in vertices for key in own})) or "none"
+            raise InputError(f"features: no vertex of {name} has the attribute {key!r}; there are {known}")
+    table = Table([[own.get(key) for own in vertices] for key in wanted], list(wanted))
+    return _Side(None, _spread(table), np.arange(len(vertices)))
+
+
+def _aligned(graph: Graph, source: Any, encoding: str | None) -> _Side:
+    content, labels, vertices = source, None, Vertices(graph.positions)
+    if is_path(source):
+        data = read_bytes(source)
+        if data.startswith((NPY, ZIP)):
+            content, labels = labelled_array(data)
+        else:
+            content = tables.from_bytes(data, source, encoding)
+    if sp.issparse(content):
+        content = content.toarray()
+    elif isinstance(content, Mapping):
+        content, labels = list(content.values()), list(content)
+    if isinstance(content, Table) or tables.is_frame(content):
+        table, labels = _without_labels(tables.from_object(content), vertices, graph)
+    elif isinstance(content, np.ndarray) and content.ndim == 2:
+        table = tables.from_rows(content)
+    elif isinstance(content, list | tuple) or (isinstance(content, np.ndarray) and content.ndim == 1):
+        records = len(content) and all(isinstance(row, Mapping) for row in content)
+        table = tables.from_rows(content) if records else Table([list(content)])
+    else:
+        raise InputError("expected an array with a row for each vertex, a table, a dict by label or a file")
+    kinds = (
+        dict(zip(content.columns, content.dtypes, strict=True)) if hasattr(content, "select_dtypes") else {}
+    )
+    kinds |= (
+        dict(content.schema) if "polars" in tables.library_of(content) and hasattr(content, "schema") else {}
+    )
+    categories = frozenset(
+        name for name, kind in kinds.items() if str(kind).lower().startswith(("categor", "enum"))
+    )
+    return _Side(source, _spread(table), _rows(graph, vertices, labels, table.n_rows), categories)
+
+
+def _rows(graph: Graph, vertices: Vertices, labels: list[Any] | None, n_rows: int) -> Array:
+    if labels is None:
+        if n_rows != graph.n_vertices:
+            raise InputError(f"there are {n_rows:,} rows for {graph.n_vertices:,} vertices, and no labels")
+        return np.arange(n_rows)
+    found = vertices.find_all(labels)
+    known = np.flatnonzero(found >= 0)
+    if not len(known):
+        raise InputError(f"none of its labels, such as {labels[:1]}, is a vertex of the graph")
+    check_distinct([graph.labels[k] for k in found[known].tolist()])
+    rows = np.full(graph.n_vertices, -1)
+    rows[found[known]] = known
+    return rows
+
+
+def _without_labels(table: Table, vertices: Vertices, graph: Graph) -> tuple[Table, list[Any] | None]:
+    """Find the column of labels, if there is one, and take it out."""
+    if table.may_have_header:
+        first = table.row(0)
+        named = names.first_named(first, names.LABELS[1:]) is not None
+        worded = not any(map(cells.is_number, first)) and max(vertices.find_all(first)) < 0
+        if named or worded or (table.names_numbers() and vertices.find(first[0]) < 0) or not first[0]:
+            table = table.with_header()
+    if not table.n_rows:
+        raise InputError("it has no rows")
+
+    def merit(k: int) -> tuple[bool, int, bool]:
+        column = table.columns[k]
+        sample = table.sample(k)
+        named = table.header is not None and names.plain(table.header[k]) in names.LABELS
+        if isinstance(column, np.ndarray) and column.dtype.kind == "f" and not named:
+            return False, 0, False
+        if not named and len(set(map(str, sample))) < len(sample) and cells.all_numbers(map(str, sample)):
+            return False, 0, False
+        covered = len(set(vertices.find_all(cells.listed(column)).tolist()) - {-1})
+        enough = covered > 0 if named else 2 * covered > min(table.n_rows, graph.n_vertices)
+        return enough and table.width > 1, covered, named
+
+    best = max(range(table.width), key=merit)
+    if merit(best)[0]:
+        kept = [
+            k for k in range(table.width) if k != best and (table.header is None or table.header[k] != "")
+        ]
+        header = table.header and [table.header[k] for k in kept]
+        rest = replace(table, columns=[table.columns[k] for k in kept], header=header)
+        return rest, cells.listed(table.columns[best])
+    if table.header is not None and names.first_named(table.header, names.LABELS) is not None:
+        raise InputError("its column of labels names no vertex of the graph")
+    numbers = list(range(table.n_rows))
+    if (vertices.find_all(numbers) >= 0).all() and table.n_rows == graph.n_vertices:
+        return table, numbers
+    if table.lines is not None and not cells.all_numbers(map(str, graph.labels)):
+        raise InputError("no column holds the graph's labels")
+    return table, None
+
+
+def _spread(table: Table) -> Table:
+    """A column of vectors becomes a column for each entry."""
+    columns, header = [], []
+    for column, name in zip(table.columns, table.header or range(table.width), strict=True):
+        vectors = isinstance(column, list) and [x for x in column if isinstance(x, list | tuple | np.ndarray)]
+        if vectors:
+            parts = tables.from_rows([[None] * len(vectors[0]) if x is None else x for x in column]).columns
+        columns += parts if vectors else [column]
+        header += [f"{name}[{k}]" for k in range(len(parts))] if vectors else [name]
+    return replace(table, columns=columns, header=table.header and header)
+
+
+def _shared_columns(first: Table, second: Table) -> list[tuple[int, int]]:
+    if first.header is None or second.header is None:
+        if first.width != second.width or not first.width:
+            raise InputError(f"features: a has {first.width} columns and b has {second.width}, without names")
+        return [(k, k) for k in range(first.width)]
+    shared = []
+    for k, name in enumerate(first.header):
+        other = second.header.index(name) if name in second.header else None
+        other = names.first_named(second.header, [names.plain(name)]) if other is None else other
+        shared += [] if other is None else [(k, other)]
+    if not shared:
+        listed = (", ".join(map(str, table.header or [])) or "none" for table in (first, second))
+        raise InputError("features: a's columns ({}) and b's ({}) share no name".format(*listed))
+    return shared
+
+
+def _is_numeric(side: _Side, k: int) -> bool:
+    column = side.table.columns[k]
+    if side.table.header is not None and side.table.header[k] in side.categories:
+        return False
+    if isinstance(column, np.ndarray):
+        return True
+    filled = [
+        x for x in cells.listed(column) if not cells.is_empty(x) and str(x).lower() not in cells.MISSING
+    ]
+    if any(isinstance(x, bool | np.bool_) for x in filled[:1]):
+        return False
+    return sum(map(cells.is_number, filled)) >= NUMERIC_SHARE * len(filled)
+
+
+def _stacked(columns: list[Array], graph: Graph, kind: type) -> Array:
+    return np.stack(columns, axis=1).astype(kind) if columns else np.empty((graph.n_vertices, 0), kind)

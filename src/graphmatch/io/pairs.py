@@ -1,0 +1,146 @@
+"""Tables of pairs, by label: seeds, a true matching, or a matching that the user brings."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Mapping
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from graphmatch.errors import InputError
+from graphmatch.graph import Array, Graph
+from graphmatch.io import cells, names, tables
+from graphmatch.io.source import NPY, ZIP, is_path, labelled_array, naming, read_bytes
+from graphmatch.io.table import SAMPLE, Table
+from graphmatch.result import Matching
+
+
+class Vertices:
+    """Finds a graph's vertices by label. A file cannot tell 7 from "7", so a label's text finds it too."""
+
+    def __init__(self, positions: Mapping[Hashable, int]) -> None:
+        self.positions = positions
+
+    @cached_property
+    def _by_text(self) -> dict[str, int]:
+        return {str(label): at for label, at in self.positions.items()}
+
+    def find(self, label: Any) -> int:
+        try:
+            at = self.positions.get(label)
+        except TypeError:
+            return -1
+        return self._by_text.get(str(cells.whole(label)), -1) if at is None else at
+
+    def find_all(self, labels: Iterable[Any]) -> Array:
+        return np.fromiter(map(self.find, labels), np.int32)
+
+    def resembles(self, cell: str) -> bool:
+        return names.shape(cell) in set(map(names.shape, islice(self.positions, SAMPLE)))
+
+
+def as_indices(
+    a: Graph,
+    b: Graph,
+    mapping: Any,
+    *,
+    role: str = "mapping",
+    strict: bool = True,
+    encoding: str | None = None,
+) -> Array:
+    """For each vertex of a, the position in b of its partner, or -1.
+
+    `mapping` is a dict, a `Matching`, pairs, a table or a file, all by label, or an array of positions over a.
+    Unless `strict`, a pair with a vertex that its graph lacks is passed over.
+    """
+    with naming(mapping, role):
+        if isinstance(mapping, Matching):
+            mapping = mapping.mapping
+        source = load(mapping, encoding)
+        if isinstance(source, list | tuple | range) and all(isinstance(k, int | np.integer) for k in source):
+            source = np.array(source, np.int64)
+        if isinstance(source, np.ndarray) and source.ndim == 1 and source.size:
+            source = _from_positions(source, a, b)
+        sides = Vertices(a.positions), Vertices(b.positions)
+        table, ends = pair_columns(tables.from_object(source), *sides)
+        indices = np.full(a.n_vertices, -1, np.int32)
+        if not table.n_rows:
+            return indices
+        labels = [cells.listed(table.columns[k]) for k in ends]
+        found = [side.find_all(column) for side, column in zip(sides, labels, strict=True)]
+        for name, column, at in zip("ab", labels, found, strict=True):
+            for row in np.flatnonzero(at < 0).tolist() if strict else ():
+                if not cells.is_empty(column[row]):
+                    raise InputError(f"{_where(table, row)}{column[row]!r} is not a vertex of {name}")
+        paired = np.flatnonzero((found[0] >= 0) & (found[1] >= 0))
+        for name, column, at in zip("ab", labels, found, strict=True):
+            if len(again := np.delete(paired, np.unique(at[paired], return_index=True)[1])):
+                row = again[0]
+                raise InputError(f"{_where(table, row)}the vertex {column[row]!r} of {name} is paired twice")
+        indices[found[0][paired]] = found[1][paired]
+        return indices
+
+
+def load(source: Any, encoding: str | None) -> Any:
+    """A file's table or array; any other object as it is."""
+    if not is_path(source):
+        return source
+    data = read_bytes(source)
+    return (
+        labelled_array(data)[0] if data.startswith((NPY, ZIP)) else tables.from_bytes(data, source, encoding)
+    )
+
+
+def pair_columns(table: Table, a: Vertices, b: Vertices) -> tuple[Table, tuple[int, int]]:
+    """The table with its header settled, and the columns that hold labels of a and of b."""
+    if table.n_rows and table.width < 2:
+        raise InputError("pairs need two columns, a label in a and a label in b")
+    if table.may_have_header and _starts_with_header(table, a, b):
+        table = table.with_header()
+    if table.header is None or not table.n_rows:
+        return table, (0, 1)
+    if named := names.named_ends(table.header, letters=True):
+        return table, named
+    free = [k for k, name in enumerate(table.header) if names.plain(name) not in names.WEIGHTS]
+    if len(free) > 2:
+        free = [k for k in free if names.plain(table.header[k]) not in names.ROW_NUMBERS]
+    return table, (free[0], free[1]) if len(free) > 1 else (0, 1)
+
+
+def _starts_with_header(table: Table, a: Vertices, b: Vertices) -> bool:
+    first = table.row(0)
+    known = [a.find(first[0]) >= 0, b.find(first[1]) >= 0]
+    named = names.named_ends(first, letters=True)
+    if table.width > 2 and table.names_numbers() and not any(map(cells.is_number, first[2:])):
+        return True
+    if all(known):  # "a,b" is a header if a's own row follows
+        return bool(named) and first[0] in cells.listed(table.columns[0][1:]) and table.width == 2
+    if named or not first[0]:
+        return True
+    if any(known) or not all(map(names.could_be_name, first[:2])):
+        return False
+    if a.resembles(first[0]) and b.resembles(first[1]):
+        if "0" in names.shape(first[0]):
+            return False
+        raise InputError(
+            f"{table.where(0)}: {first[0]!r} is not a vertex of a; if this line is a header, name its columns a and b"
+        )
+    if table.n_rows == 1:
+        raise InputError(f"{table.where(0)}: {first[0]!r} is not a vertex of a")
+    return True
+
+
+def _from_positions(positions: Array, a: Graph, b: Graph) -> dict[Hashable, Hashable]:
+    if positions.dtype.kind not in "iu" or len(positions) != a.n_vertices:
+        raise InputError(
+            f"an array must hold pairs of labels, or {a.n_vertices} positions in b, one for each of a"
+        )
+    if positions.min() < -1 or positions.max() >= b.n_vertices:
+        raise InputError(f"positions in b run from 0 to {b.n_vertices - 1}, or are -1 for none")
+    return {label: b.labels[k] for label, k in zip(a.labels, positions.tolist(), strict=True) if k >= 0}
+
+
+def _where(table: Table, row: int) -> str:
+    return "" if table.lines is None else f"{table.where(row)}: "

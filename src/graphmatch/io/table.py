@@ -1,0 +1,84 @@
+"""A table of cells, from whichever file or object."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from graphmatch.errors import InputError
+from graphmatch.graph import Array
+from graphmatch.io import cells
+from graphmatch.io.cells import Cells
+from graphmatch.io.names import first_named, plain
+
+# Rows that decide a table's layout. Every row is still checked when it is read.
+SAMPLE = 300
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: list[Cells]
+    header: list[Any] | None = None
+    lines: Sequence[int] | Array | None = None  # each row's line in a text file, whose first may be a header
+    comments: list[str] = field(default_factory=list)
+    layout: str = "table"
+    cautions: list[str] = field(default_factory=list)
+    short_line: int | None = None  # the first line with too few cells
+
+    @property
+    def width(self) -> int:
+        return len(self.columns)
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.columns[0]) if self.columns else 0
+
+    @property
+    def may_have_header(self) -> bool:
+        return self.header is None and self.lines is not None and self.n_rows > 0
+
+    def row(self, row: int) -> list[Any]:
+        return [cells.listed(column[row : row + 1])[0] for column in self.columns]
+
+    def sample(self, column: int, start: int = 0) -> list[Any]:
+        return cells.listed(self.columns[column][start:SAMPLE])
+
+    def where(self, row: int) -> str:
+        return f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}"
+
+    def title(self, column: int) -> str:
+        named = self.header is not None and self.header[column] != ""
+        return f"column {self.header[column]!r}" if self.header and named else f"column {column + 1}"
+
+    def with_header(self) -> Table:
+        """The same table, its first row taken as the columns' names."""
+        assert self.lines is not None
+        return replace(self, columns=[c[1:] for c in self.columns], header=self.row(0), lines=self.lines[1:])
+
+    def names_numbers(self) -> bool:
+        """Whether the first row has a word above a column of numbers, as a header does."""
+        return any(
+            cell.lower() not in cells.MISSING
+            and not cells.is_number(cell)
+            and cells.all_numbers(self.sample(k, 1))
+            for k, cell in enumerate(self.row(0))
+        )
+
+    def numbers(self, column: int, missing: float | None = None) -> Array:
+        return cells.numbers(
+            self.columns[column], lambda row: f"{self.where(row)}, {self.title(column)}", missing
+        )
+
+    def find(self, column: str | int) -> int:
+        """A column's position, from its name or from its number counting from 1."""
+        names = self.header or []
+        if isinstance(column, str) and column in names:
+            return names.index(column)
+        if str(column).isdecimal() and 1 <= int(column) <= self.width:
+            return int(column) - 1
+        found = first_named(names, [plain(column)])
+        if found is None:
+            known = ", ".join(map(str, names[:20])) or f"numbered 1 to {self.width}"
+            raise InputError(f"there is no column {column!r}; the columns are {known}")
+        return found
