@@ -41,15 +41,26 @@ def as_features(
         features = [features]
     if not isinstance(features, list | tuple) or not features:
         raise InputError("features must be a pair, one for each graph, or names of vertex attributes")
+    if len(features) == 2 and all(isinstance(side, Features) for side in features):
+        return features[0], features[1]
     if _are_attribute_names(features):
-        sides = [_from_attributes(source, features, name) for source, name in zip(sources, "ab", strict=True)]
-    elif len(features) == 2:
-        sides = []
-        for graph, source, name in zip((a, b), features, "ab", strict=True):
-            with naming(source, f"features of {name}"):
-                sides.append(_aligned(graph, source, encoding))
-    else:
+        return from_attributes(a, b, features, sources)
+    if len(features) != 2:
         raise InputError(f"features must be a pair, one for each graph, not {len(features)} items")
+    sides = []
+    for graph, source, name in zip((a, b), features, "ab", strict=True):
+        with naming(source, f"features of {name}"):
+            sides.append(_aligned(graph, source, encoding))
+    return _joined(a, b, sides)
+
+
+def from_attributes(
+    a: Graph, b: Graph, wanted: Sequence[str], sources: Sequence[Any]
+) -> tuple[Features, Features]:
+    return _joined(a, b, [_attributes(x, wanted, name) for x, name in zip(sources, "ab", strict=True)])
+
+
+def _joined(a: Graph, b: Graph, sides: list[_Side]) -> tuple[Features, Features]:
     numeric: list[list[Array]] = [[], []]
     categorical: list[list[Array]] = [[], []]
     for pair in _shared_columns(*(side.table for side in sides)):
@@ -79,7 +90,7 @@ def _are_attribute_names(features: Sequence[Any]) -> bool:
     return len(features) != 2 or not any({".", "/", "\\"} & set(x) or x == STANDARD_INPUT for x in features)
 
 
-def _from_attributes(source: Any, wanted: Sequence[str], name: str) -> _Side:
+def _attributes(source: Any, wanted: Sequence[str], name: str) -> _Side:
     vertices = () if source is None else understand(source, Options(weight=False)).attributes
     for key in wanted:
         if not any(key in own for own in vertices):

@@ -65,6 +65,21 @@ def whole_file(path: PathLike) -> Iterator[Path]:
             draft.replace(target.resolve())
 
 
+@contextmanager
+def make_folder(folder: Path) -> Iterator[None]:
+    """A folder for results. If it is new and the block leaves it empty, it goes again."""
+    new = not os.path.exists(folder)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot make the folder {folder}: {error.strerror}") from None
+    try:
+        yield
+    finally:
+        if new and not any(folder.iterdir()):
+            folder.rmdir()
+
+
 def write_text(chunks: Iterable[str], path: PathLike) -> None:
     """UTF-8, gzipped when the name ends in .gz."""
     with whole_file(path) as draft:

@@ -64,7 +64,7 @@ def as_indices(
         if isinstance(source, np.ndarray) and source.ndim == 1 and source.size:
             source = _from_positions(source, a, b)
         sides = Vertices(a.positions), Vertices(b.positions)
-        table, ends = pair_columns(tables.from_object(source), *sides)
+        table, ends = pair_columns(tables.from_object(source), *sides, complete=strict)
         indices = np.full(a.n_vertices, -1, np.int32)
         if not table.n_rows:
             return indices
@@ -93,11 +93,16 @@ def load(source: Any, encoding: str | None) -> Any:
     )
 
 
-def pair_columns(table: Table, a: Vertices, b: Vertices) -> tuple[Table, tuple[int, int]]:
-    """The table with its header settled, and the columns that hold labels of a and of b."""
+def pair_columns(
+    table: Table, a: Vertices, b: Vertices, complete: bool = True
+) -> tuple[Table, tuple[int, int]]:
+    """The table with its header settled, and the columns that hold labels of a and of b.
+
+    `complete` says that every label in the table should be among `a` or `b`.
+    """
     if table.n_rows and table.width < 2:
         raise InputError("pairs need two columns, a label in a and a label in b")
-    if table.may_have_header and _starts_with_header(table, a, b):
+    if table.may_have_header and _starts_with_header(table, a, b, complete):
         table = table.with_header()
     if table.header is None or not table.n_rows:
         return table, (0, 1)
@@ -109,7 +114,7 @@ def pair_columns(table: Table, a: Vertices, b: Vertices) -> tuple[Table, tuple[i
     return table, (free[0], free[1]) if len(free) > 1 else (0, 1)
 
 
-def _starts_with_header(table: Table, a: Vertices, b: Vertices) -> bool:
+def _starts_with_header(table: Table, a: Vertices, b: Vertices, complete: bool) -> bool:
     first = table.row(0)
     known = [a.find(first[0]) >= 0, b.find(first[1]) >= 0]
     named = names.named_ends(first, letters=True)
@@ -122,14 +127,12 @@ def _starts_with_header(table: Table, a: Vertices, b: Vertices) -> bool:
     if any(known) or not all(map(names.could_be_name, first[:2])):
         return False
     if a.resembles(first[0]) and b.resembles(first[1]):
-        if "0" in names.shape(first[0]):
+        if "0" in names.shape(first[0]) or not complete:
             return False
         raise InputError(
             f"{table.where(0)}: {first[0]!r} is not a vertex of a; if this line is a header, name its columns a and b"
         )
-    if table.n_rows == 1:
-        raise InputError(f"{table.where(0)}: {first[0]!r} is not a vertex of a")
-    return True
+    return table.n_rows > 1
 
 
 def _from_positions(positions: Array, a: Graph, b: Graph) -> dict[Hashable, Hashable]:

@@ -90,7 +90,7 @@ def _from_grid(grid: Grid, shape: tuple[int, int], a: Vertices, b: Vertices) -> 
 
 
 def _from_pairs(table: Table, shape: tuple[int, int], a: Vertices, b: Vertices) -> Sparse:
-    table, ends = pair_columns(table, a, b)
+    table, ends = pair_columns(table, a, b, complete=False)
     others = [k for k in range(table.width) if k not in ends]
     named = names.first_named([table.header[k] for k in others], names.WEIGHTS) if table.header else None
     if named is None and table.header is not None and len(others) > 1:

@@ -1,0 +1,3 @@
+from graphmatch.cli import main
+
+raise SystemExit(main())

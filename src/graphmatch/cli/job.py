@@ -1,0 +1,103 @@
+"""One pair of files from reading to figures, for `match` and for each job of `batch`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from graphmatch.cli.flags import MethodFlags, ReadFlags
+from graphmatch.errors import InputError
+
+if TYPE_CHECKING:
+    from graphmatch.graph import Graph
+    from graphmatch.io.edges import Reading
+    from graphmatch.result import Matching
+
+
+@dataclass(frozen=True)
+class Job:
+    a: str
+    b: str
+    reading: ReadFlags
+    method: MethodFlags
+    seeds: str | None = None
+    similarity: str | None = None
+    features: tuple[str, str] | None = None
+    attributes: tuple[str, ...] = ()
+
+    @property
+    def inputs(self) -> list[str]:
+        return [
+            path for path in (self.a, self.b, self.seeds, self.similarity, *(self.features or ())) if path
+        ]
+
+    def run(self) -> Matching:
+        from graphmatch.io.features import as_features, from_attributes
+        from graphmatch.io.pairs import as_indices
+        from graphmatch.io.similarity import as_similarity
+        from graphmatch.matching import match
+
+        arguments = self.method.arguments()
+        if self.inputs.count("-") > 1:
+            raise InputError("only one of the files can be standard input")
+        if self.features and self.attributes:
+            raise InputError("features come from --features or from --attribute, not from both")
+        first, second = read_both(self.a, self.b, self.reading, self.method.threads)
+        a, b, encoding = first.graph, second.graph, self.reading.options().encoding
+        if self.seeds:
+            arguments["seeds"] = as_indices(a, b, self.seeds, encoding=encoding)
+        if self.similarity:
+            arguments["similarity"] = as_similarity(a, b, self.similarity, encoding)
+        if self.features:
+            arguments["features"] = as_features(a, b, tuple(map(_as_path, self.features)), (a, b), encoding)
+        if self.attributes:
+            arguments["features"] = from_attributes(a, b, self.attributes, (first, second))
+        cautions = [
+            f"{name}: {text}" for name, side in (("a", first), ("b", second)) for text in side.cautions
+        ]
+        del first, second
+        matching = match(a, b, **arguments)
+        return replace(matching, notes=(*matching.notes, *cautions))
+
+
+def read_both(a: str, b: str, flags: ReadFlags, threads: int | None = None) -> list[Reading]:
+    from graphmatch.io.reader import read
+    from graphmatch.runtime import each, progress, using_threads
+
+    progress("reading")
+    with using_threads(threads):
+        return each(lambda side: read((a, b)[side], flags.options(side)), (0, 1))
+
+
+def graph_figures(graph: Graph) -> dict[str, Any]:
+    return {
+        "vertices": graph.n_vertices,
+        "edges": graph.n_edges,
+        "loops": graph.n_loops,
+        "directed": graph.directed,
+        "weighted": graph.weighted,
+        "layers": len(graph.layers),
+    }
+
+
+def figures(matching: Matching) -> dict[str, Any]:
+    """The summary as numbers. Those that need confidence are None without it."""
+    assessed = matching.assessment is not None
+    return {
+        "method": matching.method,
+        "matched": int((matching.indices >= 0).sum()),
+        "common_edges": matching.common_edges,
+        "related": bool(matching.related) if assessed else None,
+        "expected_right": round(matching.expected_right, 2) if assessed else None,
+        "overlap": round(float(matching.overlap), 2) if assessed else None,
+        "noise": [round(float(share), 4) for share in matching.noise] if assessed else None,
+        "a": graph_figures(matching.a),
+        "b": graph_figures(matching.b),
+        "notes": list(matching.notes),
+    }
+
+
+def _as_path(name: str) -> Any:
+    """So that a file without a suffix is not taken for an attribute's name."""
+    return name if name == "-" else Path(name)
