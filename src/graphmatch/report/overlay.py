@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import cached_property
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ import scipy.sparse as sp
 
 from graphmatch.graph import Array, Sparse, compared_edges, entries_per_edge, entry_rows
 from graphmatch.hints import inverse
+from graphmatch.io.export import CONFIDENCE_DIGITS, labels_at
 from graphmatch.result import Matching
 
 # An edge's state is the sum of the graphs that have it.
@@ -70,7 +70,7 @@ class Overlay:
         sources, targets, states = self.edges()
         sources, targets, states = (column[states != CONSERVED] for column in (sources, targets, states))
         confidence = np.zeros(self.size) if self.confidence is None else self.confidence
-        chances = np.minimum(confidence[sources], confidence[targets]).round(4)
+        chances = np.minimum(confidence[sources], confidence[targets]).round(CONFIDENCE_DIGITS)
         order = np.argsort(-chances, kind="stable")
         return sources[order], targets[order], states[order], chances[order]
 
@@ -79,9 +79,8 @@ class Overlay:
         sources, targets, states, chances = (column[:limit] for column in self._differing)
         columns = {"change": np.array([None, STATES[LOST], STATES[GAINED]])[states]}
         for name, graph, position in (("a", self.matching.a, self.in_a), ("b", self.matching.b, self.in_b)):
-            labels = np.fromiter(chain(graph.labels, [None]), object)  # position -1 finds None
-            columns[f"{name}_source"] = labels[position[sources]]
-            columns[f"{name}_target"] = labels[position[targets]]
+            columns[f"{name}_source"] = labels_at(graph.labels, position[sources])
+            columns[f"{name}_target"] = labels_at(graph.labels, position[targets])
         return columns if self.confidence is None else {**columns, "confidence": chances}
 
 
