@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -17,6 +17,9 @@ FAR = 1e9
 # Rows that share one pass over b's values, and columns whose running sums stay in the first-level cache.
 ROW_BLOCK = 128
 COLUMN_TILE = 256
+
+# All samples' values in rising order, the sample of each value, and the mass of one value in each sample.
+Events: TypeAlias = tuple[Array, Array, Array]
 
 
 class Samples(NamedTuple):
@@ -109,7 +112,7 @@ def _swept(a: Samples, b: Samples, p: float) -> Array:
     scores = np.empty((len(a.sizes), len(b.sizes)), np.float32)
     centre = a.values.mean() if len(a.values) else 0.0
 
-    def events(samples: Samples) -> tuple[Array, Array, Array]:
+    def events(samples: Samples) -> Events:
         order = np.argsort(samples.values)
         return samples.values[order] - centre, samples.owners[order], 1 / np.maximum(samples.sizes, 1)
 
@@ -120,12 +123,12 @@ def _swept(a: Samples, b: Samples, p: float) -> Array:
         events_a = events(a.pick(np.arange(start, stop)))
         found, state = np.zeros((len(b.sizes), stop - start)), np.zeros((2, stop - start))
         if p == math.inf:
-            _largest_gaps(*events_a, *events_b, state[0], state[1], np.zeros(len(b.sizes)), found)
+            _largest_gaps(events_a, events_b, state[0], state[1], np.zeros(len(b.sizes)), found)
         else:
             # The integral of (F - G)² is E|X - Y| - E|X - X'| / 2 - E|Y - Y'| / 2.
             state[0] = -1
             state[1] = np.bincount(events_a[1], events_a[0], stop - start) * events_a[2]
-            _mean_differences(*events_a, *events_b, state[0], state[1], found)
+            _mean_differences(events_a, events_b, state[0], state[1], found)
             spread_a = _spread(*events_a, np.zeros(stop - start), np.zeros(stop - start))
             found = np.sqrt(np.maximum(found - spread_a - spread_b[:, None], 0))
         scores[start:stop] = -found.T
@@ -162,18 +165,9 @@ def _spread(values: Array, owners: Array, weights: Array, cdf: Array, spread: Ar
 
 
 @kernel
-def _mean_differences(
-    xs: Array,
-    owners_a: Array,
-    weights_a: Array,
-    ys: Array,
-    owners_b: Array,
-    weights_b: Array,
-    slope: Array,
-    offset: Array,
-    found: Array,
-) -> None:
+def _mean_differences(a: Events, b: Events, slope: Array, offset: Array, found: Array) -> None:
     """E|X - y| is piecewise linear in y: `slope` and `offset` follow it."""
+    (xs, owners_a, weights_a), (ys, owners_b, weights_b) = a, b
     passed = 0
     for event in range(len(ys)):
         y, k = ys[event], owners_b[event]
@@ -188,19 +182,9 @@ def _mean_differences(
 
 
 @kernel
-def _largest_gaps(
-    xs: Array,
-    owners_a: Array,
-    weights_a: Array,
-    ys: Array,
-    owners_b: Array,
-    weights_b: Array,
-    below: Array,
-    up_to: Array,
-    cdf_b: Array,
-    found: Array,
-) -> None:
+def _largest_gaps(a: Events, b: Events, below: Array, up_to: Array, cdf_b: Array, found: Array) -> None:
     """F - G peaks just before a step of G, and G - F on one."""
+    (xs, owners_a, weights_a), (ys, owners_b, weights_b) = a, b
     passed = reached = 0
     for event in range(len(ys)):
         y, k = ys[event], owners_b[event]

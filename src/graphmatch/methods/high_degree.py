@@ -20,6 +20,8 @@ from graphmatch.methods.seeded import Seeded
 # Equation (37). It lets about ALPHA0 log(n) / q vertices of each graph compete to be seeds.
 # With fewer the seeds are too few, and with more they are more often wrong.
 ALPHA0 = 2.0
+# Algorithm 3's own threshold separates true pairs only with several times as many seeds.
+ALPHA0_FOR_THRESHOLD = 10.0
 # Real matrices have no q. This one gives them enough seeds at the same ALPHA0.
 REAL_DENSITY = 0.2
 
@@ -37,7 +39,7 @@ class HighDegree(Profiles):
     name: ClassVar[str] = "high-degree"
     tau: float | None = None
     xi: float | None = None
-    alpha0: float = ALPHA0
+    alpha0: float | None = None
     s: float | None = None
     seeded: Seeded | None = None
 
@@ -45,7 +47,7 @@ class HighDegree(Profiles):
         super().__post_init__()
         self._number("tau", -math.inf)
         self._number("xi")
-        self._number("alpha0", optional=False)
+        self._number("alpha0")
         self._share("s")
         if not isinstance(self.seeded, Seeded | None):
             raise InputError(f"{self.name}: seeded must be a graphmatch.methods.Seeded, not {self.seeded!r}")
@@ -92,7 +94,8 @@ class HighDegree(Profiles):
         n = a.n_vertices
         q = REAL_DENSITY if real else self.q or edge_density(a, b)
         exponent = 1 if real else max(s - q, 0) / (1 - q)  # (1 - p) s / (1 - q), with p = q / s
-        alpha = min(1, self.alpha0 * math.log(n + 1) / (n * q)) ** exponent
+        alpha0 = self.alpha0 or (ALPHA0_FOR_THRESHOLD if self._second_stage().is_literal else ALPHA0)
+        alpha = min(1, alpha0 * math.log(n + 1) / (n * q)) ** exponent
         if real:
             sums = [degrees(graph, real) / math.sqrt(graph.n_vertices) for graph in (a, b)]
             tau = np.quantile(np.concatenate(sums), 1 - alpha) if self.tau is None else self.tau

@@ -39,6 +39,10 @@ class Seeded(Method):
         self._number("q", 0, 1)
         self._share("s")
 
+    @property
+    def is_literal(self) -> bool:
+        return self.strict or self.rounding == "threshold"
+
     def bytes_needed(self, a: Graph, b: Graph, real: bool) -> float:
         return bytes_for_counts(a, b, real, held=self.strict or self.rounding != "greedy")
 
@@ -52,7 +56,7 @@ class Seeded(Method):
     def grow(self, common: CommonNeighbors, start: Array, certain: Array) -> Array:
         """Lines 3 to 11 from the pairs `start`, of which the last step may change those not `certain`."""
         n_b = common.b.n_vertices
-        if self.strict or self.rounding == "threshold":
+        if self.is_literal:
             first = complete(self._above_threshold(common, start), n_b)
         else:
             first = common.best(start, start, self.rounding)

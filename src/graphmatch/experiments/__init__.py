@@ -1,0 +1,1 @@
+"""Figures 2 to 6 of the degree-profile paper: what they hold, their runs and their pictures."""
