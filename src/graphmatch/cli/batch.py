@@ -21,7 +21,7 @@ def batch(
         str | None,
         text(
             "FILE",
-            "Instead, a table of files: a, b and, if wanted, name, seeds, similarity, features_a, features_b.",
+            "Instead, a table of files: a, b and perhaps name, seeds, similarity, features_a, features_b.",
         ),
     ] = None,
     output: Annotated[Path, text("FOLDER", "Where the pairs and summary.csv are written.", "-o", "--output")],

@@ -108,10 +108,8 @@ class MethodFlags:
             raise InputError("--min-confidence cannot go with --no-confidence")
         method: Any = methods.resolve(self.method)
         refine: Any = None if self.refine is None else methods.resolve_refinement(self.refine)
-        changes = [("effort", self.effort)] * (self.effort is not None)
-        changes += [
-            (name, self.memory) for name in ["memory", "refine.memory"][: 1 + bool(refine)] if self.memory
-        ]  # type: ignore[misc]
+        named = {"effort": self.effort, "memory": self.memory, "refine.memory": refine and self.memory}
+        changes = [(name, value) for name, value in named.items() if value is not None]
         for name, value in changes + [_setting(item) for item in self.settings or []]:
             if not name.startswith("refine."):
                 method = _changed(method, name, value, self.method)

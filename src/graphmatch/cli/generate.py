@@ -76,11 +76,7 @@ def demo(n: Size = 1000, degree: Degree = 10, s: Survival = 0.85, rng: Rng = 0) 
 
     check_vertices(n)
     a, b, truth = models.erdos_renyi(n, degree, s, rng)
-    emit(
-        [
-            f"Two copies of a random network of {n:,} vertices, shuffled, each missing {1 - s:.0%} of its edges.\n"
-        ]
-    )
+    emit([f"Two shuffled copies of a random network, each missing {1 - s:.0%} of its edges.\n"])
     with progress_bar(), announcing_compilation():
         started = time.perf_counter()
         matching = match(a, b, rng=rng)

@@ -74,7 +74,7 @@ def progress_bar() -> Iterator[None]:
         (task,) = bar.tasks
 
         def show(stage: str, fraction: float | None) -> None:
-            # Set directly: `update` cannot go back to an unknown total, and stops the clock at the end of a stage.
+            # `update` cannot go back to an unknown total, and stops the clock when a stage ends.
             task.description, task.total, task.completed = (
                 stage,
                 None if fraction is None else 1,

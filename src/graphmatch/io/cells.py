@@ -1,6 +1,7 @@
 """Columns of cells as labels and as numbers.
 
-A column is a list, a NumPy array of numbers, or, from a large file, an Arrow array of text. Empty is "" or None.
+A column is a list, a NumPy array of numbers, or, from a large file, an Arrow array of text.
+An empty cell is "" or None.
 """
 
 from __future__ import annotations
@@ -92,7 +93,7 @@ def encode(*columns: Cells) -> tuple[list[Hashable], list[Array]]:
 
 
 def numbers(cells: Cells, where: Callable[[int], str], missing: float | None = None) -> Array:
-    """Finite float64 values, with a decimal point or comma. `missing` stands for an absent one, if allowed."""
+    """Finite float64 values, with a decimal point or comma. `missing`, if given, fills the gaps."""
     try:
         if is_arrow(cells):
             values = np.concatenate([np.from_dlpack(part) for part in cells.cast("float64").chunks])
@@ -114,20 +115,33 @@ def numbers(cells: Cells, where: Callable[[int], str], missing: float | None = N
     return np.fromiter(map(parsed.__getitem__, texts), np.float64, len(texts))
 
 
-def _encode_arrow(columns: Sequence[Cells]) -> tuple[list[Any], Array]:
+def joined(columns: Sequence[Cells], empty: str | None = None) -> Cells:
+    """The columns one after the other, perhaps with a stand-in for the empty cells."""
+    if all(isinstance(column, np.ndarray) for column in columns):
+        return np.concatenate(columns)
+    if not all(map(is_arrow, columns)):
+        return [
+            empty if cell is None or cell == "" else cell for column in columns for cell in listed(column)
+        ]
     import pyarrow as pa
+    import pyarrow.compute as pc
 
     cells = pa.chunked_array([part for column in columns for part in column.chunks if len(part)], pa.string())
+    if empty and pc.min(pc.binary_length(cells)).as_py() == 0:
+        return pc.if_else(pc.equal(cells, ""), empty, cells)
+    return cells
+
+
+def _encode_arrow(columns: Sequence[Cells]) -> tuple[list[Any], Array]:
+    cells = joined(columns)
     if len(cells) >= KERNEL_FROM_CELLS:
         from graphmatch.io.interning import intern
 
         if found := intern(cells, len(columns)):
             return found
     parts = cells.dictionary_encode().chunks
-    labels, codes = (
-        parts[-1].dictionary.to_pylist(),
-        np.concatenate([np.from_dlpack(x.indices) for x in parts]),
-    )
+    labels = parts[-1].dictionary.to_pylist()
+    codes: Array = np.concatenate([np.from_dlpack(part.indices) for part in parts])
     firsts = np.full(len(labels), len(codes))
     np.minimum.at(firsts, codes.reshape(len(columns), -1).T.ravel(), np.arange(len(codes)))
     order = np.argsort(firsts)
@@ -135,7 +149,7 @@ def _encode_arrow(columns: Sequence[Cells]) -> tuple[list[Any], Array]:
 
 
 def _kept_order(labels: list[Any]) -> Array | None:
-    """The positions of the labels that are not empty, sorted if they are whole numbers. None: all, as given."""
+    """Where the labels are that are not empty, sorted if they are whole numbers. None: all, as given."""
     empty = [labels.index(nothing) for nothing in ("", None) if nothing in labels]
     kept = np.delete(np.arange(len(labels)), empty)
     filled = [labels[k] for k in kept.tolist()] if empty else labels
@@ -180,4 +194,4 @@ def _fault(text: str, mark: str | None) -> str:
         )
     if mark == "," and "." in text and is_number(text):
         return f"{text!r} has a decimal point, but other numbers have a decimal comma"
-    return f"{text[:40]!r} is {'NaN, ' if text.lower() == 'nan' else ''}not a finite number"
+    return f"{'NaN' if text == 'nan' else repr(text[:40])} is not a finite number"

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
+import unicodedata
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from graphmatch.errors import InputError
 from graphmatch.graph import Array
 from graphmatch.io import cells, names
+from graphmatch.io.edge_header import settle_header
 from graphmatch.io.edges import Options, Reading, build
 from graphmatch.io.table import Table
 
@@ -18,6 +20,8 @@ from graphmatch.io.table import Table
 _TIMES = [(19000101, 21001231), *((10**8 * unit, 4 * 10**9 * unit) for unit in (1, 10**3, 10**6, 10**9))]
 # Fewer weights than this run 1, 2, 3, ... by chance.
 _IDS_FROM_ROWS = 8
+# A graph with more labels than this was not typed by hand.
+_TYPED_LABELS = 20_000
 _KONECT = re.compile(r"%\s*(sym|asym|bip)\s+\w+\s*", re.I)
 _CYTOSCAPE = re.compile(r"(.+?) \((.+)\) (.+)")
 
@@ -25,7 +29,7 @@ _CYTOSCAPE = re.compile(r"(.+?) \((.+)\) (.+)")
 def from_edge_table(table: Table, options: Options) -> Reading:
     chosen = _chosen(options)
     konect = konect_kind(table)
-    table = _split_cytoscape_names(_settle_header(table, options, chosen))
+    table = _split_cytoscape_names(settle_header(table, options, chosen))
     if table.width < 2:
         raise InputError(
             "no edges found: an edge list needs two columns, separated by commas, tabs or spaces"
@@ -65,7 +69,7 @@ def from_edge_table(table: Table, options: Options) -> Reading:
         "weights": "" if weight is None else table.title(weight),
         "not used": ", ".join(map(table.title, unused)),
     }
-    cautions = list(table.cautions)
+    cautions = [*table.cautions, *_lookalikes(labels)]
     if lone := np.count_nonzero(~whole_rows):
         cautions.append(f"rows that name one vertex and no edge: {lone:,}")
     spare = [k for k in unused if table.header and cells.all_numbers(table.sample(k))]
@@ -90,72 +94,6 @@ def _chosen(options: Options) -> list[str | int]:
     return chosen
 
 
-def _settle_header(table: Table, options: Options, chosen: list[str | int]) -> Table:
-    if not table.may_have_header or options.header is False or table.width < 2:
-        return table
-    first = table.row(0)
-    asked = [names.plain(name) for name in (*chosen, options.weight_name, options.layer) if name is not None]
-    by_name = any(not name.isdecimal() and name in map(names.plain, first) for name in asked)
-    ends = [int(k) - 1 for k in chosen[:2] if str(k).isdecimal() and 0 < int(k) <= table.width]
-    if options.header or by_name or _starts_with_header(table, ends if len(ends) == 2 else [0, 1]):
-        return table.with_header()
-    for comment in table.comments[-1:]:  # SNAP and others name the columns in the last comment
-        words = [word for word in re.split(r"[\s,;]+", comment.lstrip("#% ")) if word]
-        if len(words) == table.width and names.named_ends(words, letters=True) == (0, 1):
-            return replace(table, header=words)
-    return table
-
-
-def _starts_with_header(table: Table, ends: list[int]) -> bool:
-    first = table.row(0)
-    pair = [first[k] for k in ends]
-    below = [label for k in ends for label in table.sample(k, 1) if label]
-    if names.is_header(first, below):
-        return True
-    if table.n_rows == 1:
-        return False
-    if not first[0] and all(first[1:]) and table.width > 2:  # above row numbers
-        return True
-    if any(map(cells.is_number, first)):
-        _check_not_counts(table, first)
-        return False
-    if table.names_numbers() and (all(first) or not cells.all_numbers(below)) and not set(pair) <= set(below):
-        return True
-    if not all(map(names.could_be_name, pair)) or set(pair) & set(below):
-        return False
-    shapes = set(map(names.shape, below))
-    own = set(map(names.shape, pair))
-    lettered = names.named_ends(pair, letters=True)
-    if lettered and not any(len(label) == len(pair[0]) and names.shape(label) in own for label in below):
-        return True
-    if any("0" in shape for shape in own) and any("0" in shape for shape in shapes):
-        return False
-    if all("0" in shape for shape in shapes) and table.n_rows > 3:
-        return True
-    uses = Counter(label for k in ends for label in cells.listed(table.columns[k][1:]))
-    if uses.keys() & set(pair):
-        return False
-    # Neither word comes again. That is nothing special where other edges stand alone too.
-    others = list(zip(*(table.sample(k, 1) for k in ends), strict=True))
-    if own <= shapes and (lettered or 5 * sum(uses[x] == uses[y] == 1 for x, y in others) >= len(others)):
-        return False
-    raise InputError(
-        f"{table.where(0)} ({', '.join(pair)}) may be a header or an edge: pass --header or --no-header"
-    )
-
-
-def _check_not_counts(table: Table, first: list[str]) -> None:
-    """Some programs start an edge list with the numbers of vertices and edges."""
-    counts = [cell for cell in first if cell]
-    if table.n_rows > _IDS_FROM_ROWS and counts[-1] == str(table.n_rows - 1) and len(set(counts[:-1])) == 1:
-        labels, _ = cells.encode(table.columns[0][1:], table.columns[1][1:])
-        if counts[0] == str(len(labels)):
-            raise InputError(
-                f"{table.where(0)} may be an edge or the counts of vertices and edges: "
-                "pass --no-header for an edge, or --header to skip it"
-            )
-
-
 def _split_cytoscape_names(table: Table) -> Table:
     """Cytoscape's edge table has no columns for the ends, only names such as "YKR026C (pp) YGL122C"."""
     at = names.first_named(table.header or [], ["sharedname", "name"])
@@ -175,7 +113,7 @@ def _ends(table: Table) -> tuple[int, int]:
         return named
     plains = list(map(names.plain, table.header))
     free = [k for k, name in enumerate(plains) if name not in (*names.ROW_NUMBERS, *names.WEIGHTS)]
-    if table.width == 2 or cells.all_numbers(name for name in table.header if name) and len(free) < 2:
+    if table.width == 2 and plains[1] not in names.WEIGHTS:
         return 0, 1
     if len(free) > 2:
         first, second, *others = (set(table.sample(k)) for k in free)
@@ -237,5 +175,15 @@ def _declared(
         kinds, (codes,) = cells.encode(table.columns[at])
         words = [names.plain(kind) for kind in kinds]
         if words and set(words) <= {"directed", "undirected", "mutual"}:
-            return np.array([word == "directed" for word in (*words, words[0])])[codes[rows]], at
+            one_way = np.array([word == "directed" for word in (*words, words[0])])
+            return bool(one_way[0]) if len(words) == 1 else one_way[codes[rows]], at
     return None if konect is None else konect == "asym", None
+
+
+def _lookalikes(labels: list[Any]) -> list[str]:
+    """Labels are exact, but two that differ only in case or in how an accent is stored may be a slip."""
+    seen: dict[str, Any] = {}
+    for label in labels if len(labels) <= _TYPED_LABELS else ():
+        if (other := seen.setdefault(unicodedata.normalize("NFKC", str(label)).casefold(), label)) != label:
+            return [f"{other!a} and {label!a} look alike, but are taken as two vertices"]
+    return []

@@ -176,9 +176,7 @@ def _without_labels(table: Table, vertices: Vertices, graph: Graph) -> tuple[Tab
         kept = [
             k for k in range(table.width) if k != best and (table.header is None or table.header[k] != "")
         ]
-        header = table.header and [table.header[k] for k in kept]
-        rest = replace(table, columns=[table.columns[k] for k in kept], header=header)
-        return rest, cells.listed(table.columns[best])
+        return table.only(kept), cells.listed(table.columns[best])
     if table.header is not None and names.first_named(table.header, names.LABELS) is not None:
         raise InputError("its column of labels names no vertex of the graph")
     numbers = list(range(table.n_rows))
@@ -191,7 +189,8 @@ def _without_labels(table: Table, vertices: Vertices, graph: Graph) -> tuple[Tab
 
 def _spread(table: Table) -> Table:
     """A column of vectors becomes a column for each entry."""
-    columns, header = [], []
+    columns: list[Any] = []
+    header: list[Any] = []
     for column, name in zip(table.columns, table.header or range(table.width), strict=True):
         vectors = isinstance(column, list) and [x for x in column if isinstance(x, list | tuple | np.ndarray)]
         if vectors:

@@ -31,7 +31,7 @@ def from_matrices(
     weighted = weighted and any(_has_weights(matrix) for matrix in checked)
     checked = [matrix.astype(np.float64 if weighted else bool, copy=False) for matrix in checked]
     if not directed:
-        mirrored = [symmetrised(matrix) for matrix in checked]
+        mirrored = [_symmetrised(matrix) for matrix in checked]
         if all(matrix is not None for matrix in mirrored):
             checked, directed = mirrored, False
         elif directed is None:
@@ -66,7 +66,7 @@ def real_matrix(matrix: Any) -> Array | Sparse:
     return matrix
 
 
-def symmetrised(matrix: Array | Sparse) -> Array | Sparse | None:
+def _symmetrised(matrix: Any) -> Any:
     """The matrix without its rounding differences across the diagonal, or None if it is not symmetric."""
     mirror = matrix.T
     if sp.issparse(matrix):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -13,10 +14,13 @@ from graphmatch.errors import InputError
 from graphmatch.graph import Array
 from graphmatch.io import cells, names
 from graphmatch.io.edges import Options, Reading, check_distinct, from_arrays
-from graphmatch.io.table import SAMPLE, Table
+from graphmatch.io.table import Table
 
 # The most columns that an edge list without a header has: KONECT's source, target, weight and time.
 _EDGE_COLUMNS = 4
+# Rows that tell a column of words from one of numbers; a matrix has thousands of columns to look at.
+_GLANCE = 20
+_TOTALS = ("total", "totals", "sum", "all", "grandtotal")
 
 
 class Grid(NamedTuple):
@@ -25,46 +29,76 @@ class Grid(NamedTuple):
     body: Table
     rows: list[Any] | None
     columns: list[Any] | None
+    corner: str | None = None
+    complete: bool = True  # no column of words was left out
 
-    def values(self, empty: float | None) -> Array:
-        if self.body.short_line:
-            raise InputError(f"line {self.body.short_line} has fewer cells than the other rows of the matrix")
-        columns = []
-        for k, column in enumerate(self.body.columns):
-            if isinstance(column, list) or cells.is_arrow(column) and "" in self.body.sample(k):
-                column = [empty if cell is None or cell == "" else cell for cell in cells.listed(column)]
-            columns.append(
-                cells.numbers(column, lambda row, k=k: f"{self.body.where(row)}, {self.body.title(k)}")
-            )  # type: ignore[misc]
-        return np.stack(columns, axis=1)
+    def values(self) -> Array:
+        """An empty cell is 0. The cells are read as one column, so that they share a decimal mark."""
+        body = self.body
+        if body.short_line:
+            raise InputError(f"line {body.short_line} has fewer cells than the other rows of the matrix")
+
+        def where(cell: int) -> str:
+            return f"{body.where(cell % body.n_rows)}, {body.title(cell // body.n_rows)}"
+
+        return cells.numbers(cells.joined(body.columns, empty="0"), where).reshape(body.width, -1).T
 
 
 def split_labels(table: Table, header: bool | None = None) -> Grid | None:
-    """Take off the labels of a table that is otherwise all numbers. None if it is not."""
-    if table.may_have_header and header is not False and table.n_rows > 1:
-        first = table.row(0)
-        counted = [first in ([*map(str, range(k, k + table.width))],) for k in (0, 1)]
-        worded = not all(cells.is_number(cell) or not cell for cell in first[1:])
-        cornered = not cells.is_number(first[0]) and set(first[1:]) & set(table.sample(0, 1))
-        cornered = (
-            cornered and len(set(first)) == len(first) and (not first[0] or table.width > _EDGE_COLUMNS)
-        )
-        if header or worded or cornered or (any(counted) and table.n_rows == table.width + 1 > _EDGE_COLUMNS):
-            table = table.with_header()
+    """Take off the labels of a table that is otherwise numbers. None if it is not."""
+    if (
+        table.may_have_header
+        and table.n_rows > 1
+        and (_starts_with_labels(table) if header is None else header)
+    ):
+        table = table.with_header()
     if not table.n_rows or not table.width:
         return None
     # A stray word is left for `values` to point at.
-    sample = [cell for k in range(1, min(table.width, SAMPLE)) for cell in table.sample(k)[:20]]
-    if 4 * sum(not (cells.is_empty(cell) or cells.is_number(cell)) for cell in sample) > len(sample):
+    worded = [k for k in range(table.width) if _mostly_words(table.sample(k, stop=_GLANCE))]
+    if table.header is None:
+        at = 0 if 0 in worded else None
+    else:
+        down = table.sample(0)
+        same = len(set(map(str, down))) == len(down) and _overlap(down, table.header[1:])
+        same &= not cells.is_number(table.header[0])
+        at = 0 if same or names.plain(table.header[0]) in names.LABELS else worded[0] if worded else None
+    remarks = [k for k in worded if k != at]
+    if table.width == 1 or remarks and (table.header is None or table.width - len(worded) < 3):
         return None
-    labelled = not all(cells.is_empty(cell) or cells.is_number(cell) for cell in table.sample(0))
-    if table.header is not None:
-        same = list(map(str, table.sample(0))) == list(map(str, table.header[1 : SAMPLE + 1]))
-        labelled |= names.plain(table.header[0]) in names.LABELS or same
-    if not labelled or table.width == 1:
-        return Grid(table, None, table.header)
-    body = replace(table, columns=table.columns[1:], header=table.header and table.header[1:])
-    return Grid(body, cells.listed(table.columns[0]), body.header)
+    body = table.only([k for k in range(table.width) if k != at and k not in remarks])
+    body = replace(body, cautions=[*body.cautions, *(f"{table.title(k)} was not used" for k in remarks)])
+    if at is None:
+        return Grid(body, None, body.header)
+    return Grid(
+        body,
+        cells.listed(table.columns[at]),
+        body.header,
+        table.header[at] if table.header else None,
+        not remarks,
+    )
+
+
+def _starts_with_labels(table: Table) -> bool:
+    first, below = table.row(0), table.sample(0, 1)
+    if _mostly_words(first[1:]):
+        return True
+    if not cells.is_number(first[0]) and len(set(first)) == len(first):
+        if not first[0]:
+            return _overlap(first[1:], below) or not cells.all_numbers(below)
+        return table.width >= _EDGE_COLUMNS and _overlap(first[1:], below)
+    counted = any(first == [str(k + start) for k in range(table.width)] for start in (0, 1))
+    return counted and table.n_rows == table.width + 1 > _EDGE_COLUMNS
+
+
+def _overlap(first: list[Any], second: list[Any]) -> bool:
+    """Whether most of the shorter list of labels is in the other."""
+    return 2 * len(set(map(str, first)) & set(map(str, second))) > min(len(first), len(second))
+
+
+def _mostly_words(sample: list[Any]) -> bool:
+    filled = [cell for cell in sample if not cells.is_empty(cell) and str(cell).lower() not in cells.MISSING]
+    return bool(filled) and 2 * sum(map(cells.is_number, filled)) <= len(filled)
 
 
 def as_grid(table: Table, options: Options) -> Grid | None:
@@ -85,54 +119,70 @@ def as_grid(table: Table, options: Options) -> Grid | None:
 
 
 def from_grid(grid: Grid, options: Options) -> Reading:
-    values, rows, columns = grid.values(empty=0), grid.rows, grid.columns
+    values, rows, columns = grid.values(), grid.rows, grid.columns
     kind = f"adjacency matrix, {grid.body.layout}"
-    if values.shape[0] != values.shape[1] and not (rows and columns):
+    if rows and columns:
+        for labels, lines in ((rows, values), (columns, values.T)):
+            if names.plain(labels[-1]) in _TOTALS and np.allclose(lines[:-1].sum(axis=0), lines[-1]):
+                raise InputError(f"{labels[-1]!r} holds the sums of the matrix, and is no vertex: remove it")
+        columns = respelled(columns, rows)
+    elif values.shape[0] != values.shape[1]:
         raise InputError(
             f"an adjacency matrix must be square, but this one is {len(values)} x {values.shape[1]}; "
             "if it is an edge list, name its columns with --columns"
         )
-    if rows is None or columns is None or _same_labels(rows, columns):
-        reading = from_arrays([values], rows or columns, options, kind)
-    else:
-        check_distinct(rows)
-        check_distinct(columns)
-        own = {str(label): label for label in rows}
-        labels, (at,) = cells.encode([own.get(str(label), label) for label in columns] + rows)
-        if (at < 0).any():
-            raise InputError("a row or column of the matrix has no label")
-        if len(labels) == len(rows) + len(columns) and options.format is None:
-            raise InputError(
-                "the matrix's rows and columns share no label; if it joins two kinds of vertex, pass --format matrix"
-            )
-        row, column = values.nonzero()
-        entries = values[row, column], (at[len(columns) :][row], at[column])
-        reading = from_arrays([sp.coo_array(entries, shape=(len(labels),) * 2)], labels, options, kind)
-    return replace(reading, cautions=grid.body.cautions)
+    if rows is None or columns is None or rows == columns:
+        return replace(from_arrays([values], rows or columns, options, kind), cautions=grid.body.cautions)
+    check_distinct(rows)
+    check_distinct(columns)
+    labels, (at,) = cells.encode(rows + columns)
+    if (at < 0).any():
+        raise InputError("a row or column of the matrix has no label")
+    if len(labels) == len(at) and options.format is None:
+        raise InputError(
+            "the matrix's rows and columns share no label; "
+            "if it joins two kinds of vertex, pass --format matrix"
+        )
+    row, column = values.nonzero()
+    matrix = sp.coo_array((values[row, column], (at[row], at[len(rows) + column])), shape=(len(labels),) * 2)
+    cautions = list(grid.body.cautions)
+    if lacking := 2 * len(labels) - len(at):
+        cautions.append(f"vertices that have only a row or only a column in the matrix: {lacking:,}")
+    return replace(from_arrays([matrix], labels, options, kind), cautions=cautions)
 
 
-def _same_labels(rows: list[Any], columns: list[Any]) -> bool:
-    """R rewrites the names of columns: "a-b" becomes "a.b", 7 becomes "X7", and none at all "V1", "V2", ..."""
-    if len(rows) != len(columns):
-        return False
+def respelled(columns: list[Any], labels: Sequence[Any]) -> list[Any]:
+    """A header's names as the labels that they stand for.
+
+    They may be in another letter case. R also turns "a-b" into "a.b" and 7 into "X7", and numbers unnamed
+    columns "V1", "V2" and so on.
+    """
     texts = list(map(str, columns))
-    if set(texts) == set(map(str, rows)):
-        return texts == list(map(str, rows))
-    spelled = (re.sub(r"[^\w.]", ".", str(row)) for row in rows)
-    return all(
-        column in (str(row), name, f"X{name}", f"V{at}", f"X{at}")
-        for at, (row, name, column) in enumerate(zip(rows, spelled, texts, strict=True), 1)
-    )
+    exact = {str(label): label for label in labels}
+    if exact.keys().isdisjoint(texts) and texts == [f"V{k + 1}" for k in range(len(labels))]:
+        return list(labels)
+    loose: dict[str, list[Any]] = {}
+    for text in exact.keys() - set(texts):
+        dotted = re.sub(r"[^\w.]", ".", text)
+        for spelling in {text, dotted, dotted if dotted[:1].isalpha() else f"X{dotted}"}:
+            loose.setdefault(spelling.casefold(), []).append(exact[text])
+    exact |= {
+        text: found[0]
+        for text in texts
+        if text not in exact and len(found := loose.get(text.casefold(), [])) == 1
+    }
+    return [exact.get(text, column) for text, column in zip(texts, columns, strict=True)]
 
 
 def _is_adjacency(grid: Grid) -> bool:
     body = grid.body
     square = body.n_rows == body.width
     if grid.rows is not None and grid.columns is not None:
-        shared = set(map(str, grid.rows)) & set(map(str, grid.columns))
-        if 2 * len(shared) > min(body.n_rows, body.width) and body.width > 1:
+        if body.width > 1 and _overlap(grid.rows, respelled(grid.columns, grid.rows)):
             return square or body.width > _EDGE_COLUMNS or not cells.all_numbers(grid.rows)
-        return body.width > _EDGE_COLUMNS and names.first_named(grid.columns, names.WEIGHTS) is None
+        if names.first_named(grid.columns, names.WEIGHTS) is not None or not grid.complete:
+            return False
+        return body.width > _EDGE_COLUMNS or (grid.corner == "" and not cells.all_numbers(grid.rows))
     if grid.rows is not None:
         return square and body.width > 2
     if any(comment.startswith("%") for comment in body.comments) and body.width <= _EDGE_COLUMNS:
@@ -141,6 +191,8 @@ def _is_adjacency(grid: Grid) -> bool:
         return True
     if grid.columns is not None and not square:
         return False
+    if square and body.width == _EDGE_COLUMNS:
+        return True
     # It is narrow enough to be an edge list, whose first two columns would hold labels.
     texts = [[str(cells.whole(cell)) for cell in body.sample(k)] for k in range(body.width)]
     if not all(cells.is_number(cell) for column in texts for cell in column):
@@ -151,4 +203,4 @@ def _is_adjacency(grid: Grid) -> bool:
     hollow = square and all(column[k] == "0" for k, column in enumerate(texts))
     if body.width == 2:
         return symmetric and (binary or hollow or fractions)
-    return fractions or binary or symmetric or hollow or (square and body.width == _EDGE_COLUMNS)
+    return fractions or binary or symmetric or hollow

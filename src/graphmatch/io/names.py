@@ -55,7 +55,7 @@ def first_named(names: Sequence[object], wanted: Iterable[str]) -> int | None:
 
 
 def named_ends(names: Sequence[object], letters: bool = False) -> tuple[int, int] | None:
-    """The columns named as the two ends of an edge or a pair. With `letters`, also "a" and "b" and the like."""
+    """The columns named as the two ends of an edge or a pair. With `letters`, also a and b, u and v, ..."""
     plains = list(map(plain, names))
     roles = [found[1] if (found := _ROLE.fullmatch(name)) else None for name in plains]
     for first, second in _ENDS:

@@ -38,7 +38,10 @@ class Vertices:
         return np.fromiter(map(self.find, labels), np.int32)
 
     def resembles(self, cell: str) -> bool:
-        return names.shape(cell) in set(map(names.shape, islice(self.positions, SAMPLE)))
+        spelled = str.lower if "0" in names.shape(cell) else str
+        return names.shape(spelled(cell)) in {
+            names.shape(spelled(str(x))) for x in islice(self.positions, SAMPLE)
+        }
 
 
 def as_indices(
@@ -52,7 +55,7 @@ def as_indices(
 ) -> Array:
     """For each vertex of a, the position in b of its partner, or -1.
 
-    `mapping` is a dict, a `Matching`, pairs, a table or a file, all by label, or an array of positions over a.
+    `mapping` is a dict, `Matching`, pairs, table or file, all by label, or an array of positions over a.
     Unless `strict`, a pair with a vertex that its graph lacks is passed over.
     """
     with naming(mapping, role):
@@ -126,11 +129,15 @@ def _starts_with_header(table: Table, a: Vertices, b: Vertices, complete: bool) 
         return True
     if any(known) or not all(map(names.could_be_name, first[:2])):
         return False
-    if a.resembles(first[0]) and b.resembles(first[1]):
-        if "0" in names.shape(first[0]) or not complete:
+    alike = [a.resembles(first[0]), b.resembles(first[1])]
+    if any(like and "0" in names.shape(cell) for like, cell in zip(alike, first, strict=False)):
+        return False
+    if all(alike):
+        if not complete:
             return False
         raise InputError(
-            f"{table.where(0)}: {first[0]!r} is not a vertex of a; if this line is a header, name its columns a and b"
+            f"{table.where(0)}: {first[0]!r} is not a vertex of a; "
+            "if this line is a header, name its columns a and b"
         )
     return table.n_rows > 1
 

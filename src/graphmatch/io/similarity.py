@@ -13,7 +13,7 @@ from graphmatch.graph import Array, Graph, Sparse
 from graphmatch.io import cells, names, tables
 from graphmatch.io.edges import check_distinct
 from graphmatch.io.matrices import real_matrix
-from graphmatch.io.matrix_table import Grid, split_labels
+from graphmatch.io.matrix_table import Grid, respelled, split_labels
 from graphmatch.io.pairs import Vertices, pair_columns
 from graphmatch.io.reader import format_of
 from graphmatch.io.source import NPY, ZIP, as_utf8, is_path, labelled_array, naming, read_bytes
@@ -37,6 +37,12 @@ def as_similarity(a: Graph, b: Graph, source: Any, encoding: str | None = None) 
         if not table.n_rows:
             raise InputError("it holds no scores")
         grid = split_labels(table)
+        if (
+            grid
+            and grid.columns
+            and not names.named_ends(table.header or table.row(0), letters=grid.body.width < 3)
+        ):
+            grid = grid._replace(columns=respelled(grid.columns, b.labels))
         if grid and _is_matrix(grid, shape, *sides):
             return _from_grid(grid, shape, *sides)
         return _from_pairs(table, shape, *sides)
@@ -73,7 +79,7 @@ def _is_matrix(grid: Grid, shape: tuple[int, int], a: Vertices, b: Vertices) -> 
 
 
 def _from_grid(grid: Grid, shape: tuple[int, int], a: Vertices, b: Vertices) -> Array | Sparse:
-    values = grid.values(empty=0)
+    values = grid.values()
     if grid.rows is None and grid.columns is None:
         return _checked(values, shape)
     places = []

@@ -41,8 +41,8 @@ class Table:
     def row(self, row: int) -> list[Any]:
         return [cells.listed(column[row : row + 1])[0] for column in self.columns]
 
-    def sample(self, column: int, start: int = 0) -> list[Any]:
-        return cells.listed(self.columns[column][start:SAMPLE])
+    def sample(self, column: int, start: int = 0, stop: int = SAMPLE) -> list[Any]:
+        return cells.listed(self.columns[column][start:stop])
 
     def where(self, row: int) -> str:
         return f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}"
@@ -55,6 +55,10 @@ class Table:
         """The same table, its first row taken as the columns' names."""
         assert self.lines is not None
         return replace(self, columns=[c[1:] for c in self.columns], header=self.row(0), lines=self.lines[1:])
+
+    def only(self, kept: Sequence[int]) -> Table:
+        header = self.header and [self.header[k] for k in kept]
+        return replace(self, columns=[self.columns[k] for k in kept], header=header)
 
     def names_numbers(self) -> bool:
         """Whether the first row has a word above a column of numbers, as a header does."""

@@ -105,7 +105,7 @@ def _from_parquet(data: bytes) -> Table:
 def _from_series(series: Any) -> Cells:
     if isinstance(series.dtype, np.dtype) and series.dtype.kind in "iuf":
         return series.to_numpy()
-    return np.where(series.isna(), None, series.astype(object).to_numpy()).tolist()
+    return series.astype(object).where(series.notna(), None).tolist()
 
 
 def _from_arrow(column: Any) -> Cells:

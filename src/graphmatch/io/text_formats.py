@@ -13,9 +13,9 @@ import numpy as np
 
 from graphmatch.errors import InputError
 from graphmatch.io.cells import encode, is_number
-from graphmatch.io.delimited import Record, lines_of, records
 from graphmatch.io.edges import Options, Reading, from_arrays, from_attributes
 from graphmatch.io.limits import check_vertices
+from graphmatch.io.records import Record, lines_of, records
 from graphmatch.io.source import parsing
 from graphmatch.io.xml_formats import Attributes, from_ids
 
@@ -113,7 +113,7 @@ def read_leda(data: bytes, options: Options) -> Reading:
     """NetworkX's reader would merge vertices that share a label."""
     numbered = enumerate(map(str.strip, lines_of(data)), 1)
     rows = [Record(at, line, line.split(None, 3)) for at, line in numbered if line and line[0] != "#"][3:]
-    direction = rows.pop(0).text if rows and rows[0].text in ("-1", "-2") else None
+    directed = rows.pop(0).text == "-1" if rows and rows[0].text in ("-1", "-2") else None
     size = _count(rows[0], 0) if rows else 0
     if len(rows) < size + 2 or len(rows) != size + 2 + _count(rows[size + 1], 0):
         raise InputError("not valid LEDA: it does not hold as many vertices and edges as it claims")
@@ -123,9 +123,7 @@ def read_leda(data: bytes, options: Options) -> Reading:
     # Many writers put 0 where an edge has no value.
     name = "weight" if all(is_number(value) and value.strip("0.") for value in values) else "type"
     edges = [{name: value} if value else {} for value in values]
-    return from_attributes(
-        _labels(named, size), ends, edges, direction and direction == "-1", options, "LEDA"
-    )  # type: ignore[arg-type]
+    return from_attributes(_labels(named, size), ends, edges, directed, options, "LEDA")
 
 
 def read_sif(data: bytes, options: Options) -> Reading:

@@ -43,7 +43,9 @@ def read_xml(data: bytes, options: Options) -> Reading:
                 target = own.get("for", scope or "all").lower()
                 for name in defaults if target == "all" else defaults.keys() & {target}:
                     titles[name, own["id"]] = title
-                    defaults[name] |= {title: _text(x) for x in element if _tag(x) == "default" and _text(x)}
+                    for default in element:
+                        if _tag(default) == "default" and _text(default):
+                            defaults[name][title] = _text(default)
             elif tag in found:
                 found[tag].append((own, defaults[tag] | dict(_values(element, tag, titles))))
                 element.clear()

@@ -1,0 +1,99 @@
+"""What stands above and between the rows of a text table: comments, titles and headers."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from graphmatch.errors import InputError
+from graphmatch.io import names
+from graphmatch.io.cells import all_numbers, is_number
+from graphmatch.io.records import COMMENT_MARKS, Record
+
+# Rows above the header that may be a title or the details of an export.
+MAX_TITLE_ROWS = 20
+
+
+def without_comments(rows: list[Record], separator: str, comments: list[str]) -> list[Record]:
+    """Settle the rows that start like "#word", which may be comments, a header or hashtags."""
+    marked = {row.line: row for row in rows if row.text.lstrip().startswith(COMMENT_MARKS)}
+    if not marked:
+        return rows
+    unmarked = [row for row in rows if row.line not in marked]
+    width, labels = usual_width(unmarked if len(unmarked) > 1 else rows), _labels(unmarked)
+    tagged = not unmarked or any(cell.startswith(COMMENT_MARKS) for row in rows for cell in row.cells[1:2])
+    numeric = all_numbers(row.cells[0] for row in unmarked[1:])
+
+    def is_data(row: Record) -> bool:
+        if len(row.cells) != width or row.cells[0].endswith(":"):
+            return False
+        if tagged or names.named_ends(row.cells):
+            return True
+        switched_off = row.cells[0][1:] in labels
+        return not (switched_off or numeric) and (separator != " " or not labels.isdisjoint(row.cells[1:2]))
+
+    dropped = {line: row.text.strip() for line, row in marked.items() if not is_data(row)}
+    comments.extend(dropped.values())
+    return [row for row in rows if row.line not in dropped]
+
+
+def count_titles(rows: list[Record], separator: str) -> int:
+    """How many rows stand above the table. A row that shares a label with the table is part of it."""
+    reach = min(MAX_TITLE_ROWS, len(rows) - 1)
+    for at in range(reach + 1):
+        if has_header(rows[at:]) and not any(map(str.isalpha, _labels(rows[:at]) & _labels(rows[at + 1 :]))):
+            return at
+    return next((at for at in range(reach) if not _is_title(rows[at], rows[at + 1 :], separator)), reach)
+
+
+def _is_title(row: Record, below: list[Record], separator: str) -> bool:
+    filled, labels = [cell for cell in row.cells if cell], _labels(below)
+    if is_number(filled[0]) or filled[0] in labels or names_all_but_the_first([row, *below]):
+        return False
+    set_apart = below[0].line > row.line + 1 or filled[0].endswith(":")
+    foreign = names.shape(filled[0]) not in set(map(names.shape, labels))
+    if len(filled) < sum(map(bool, below[0].cells)) and len(filled[0]) > 1 and _reads_as_names(below):
+        return True
+    if len(filled) > 1 or not row.cells[0]:
+        misfit = len(row.cells) != usual_width(below) and labels.isdisjoint(filled[1:2])
+        return misfit and (set_apart or (separator == " " and foreign))
+    if " " not in filled[0] and not all_numbers(_labels(below[1:])):
+        return set_apart and foreign
+    if set_apart or foreign:
+        return True
+    raise InputError(f"line {row.line} may be a title or a vertex: start a title with '# '")
+
+
+def _reads_as_names(rows: list[Record]) -> bool:
+    """Whether the first row is "a, b" or the like, or has a word above a column of numbers."""
+    first, body = rows[0].cells, rows[1:]
+    if any(map(is_number, first)) or not body:
+        return False
+    if names.named_ends(first, letters=True) and _labels(body).isdisjoint(first):
+        return True
+    return any(
+        name and all_numbers(x for row in body for x in row.cells[k : k + 1]) for k, name in enumerate(first)
+    )
+
+
+def usual_width(rows: list[Record]) -> int:
+    widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
+    return max(widths, key=lambda width: (widths[width], width), default=1)
+
+
+def _labels(rows: list[Record]) -> set[str]:
+    return {cell for row in rows for cell in row.cells[:3] if cell}
+
+
+def has_header(rows: list[Record]) -> bool:
+    return names.is_header(rows[0].cells, _labels(rows[1:]))
+
+
+def names_all_but_the_first(rows: list[Record]) -> bool:
+    """R's `write.table` gives the column of row names no place in the header."""
+    first, body = rows[0], rows[1:]
+    row_names = {row.cells[0] for row in body}
+    if len(first.cells) < 2 or {len(row.cells) for row in body} != {len(first.cells) + 1}:
+        return False
+    numbered = row_names == {str(k + 1) for k in range(len(body))} and not all_numbers(first.cells)
+    square = set(first.cells[: len(body)]) == row_names and all_numbers(body[0].cells[1:])
+    return len(row_names) == len(body) and (square or (numbered and first.text.startswith('"')))
