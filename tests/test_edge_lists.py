@@ -51,7 +51,8 @@ SAME = {
     "other order": "weight,note,to,from\n1.5,x,007,NA\n2,y,7,007\n30,z,NA,7\n",
     "pandas": ",source,target,weight\n0,NA,007,1.5\n1,007,7,2\n2,7,NA,30\n",
     "R": '"from" "to" "weight"\n"1" "NA" "007" 1.5\n"2" "007" "7" 2\n"3" "7" "NA" 30\n',
-    "Gephi": "Source,Target,Type,Id,Weight\nNA,007,Undirected,0,1.5\n007,7,Undirected,1,2\n7,NA,Undirected,2,30",
+    "Gephi": "Source,Target,Type,Id,Weight\n"
+    "NA,007,Undirected,0,1.5\n007,7,Undirected,1,2\n7,NA,Undirected,2,30",
     "STRING": "#node1\tnode2\thomology\tcombined_score\nNA\t007\t0\t1.5\n007\t7\t0\t2\n7\tNA\t0\t30\n",
     "Cytoscape": "SUID,name,weight\n91,NA (pp) 007,1.5\n92,007 (pp) 7,2\n93,7 (pd) NA,30\n",
     "KONECT": "% sym weighted\nNA 007 1.5 1200000000\n007 7 2 1200000001\n7 NA 30 1200000002\n",

@@ -36,7 +36,8 @@ FILES = {
 <gexf xmlns="http://gexf.net/1.3"><graph defaultedgetype="Undirected"><nodes>
 <node id="0.0" label="Zoë A"/><node id="1.0" label="007"/><node id="2.0" label="NA"/>
 <node id="3.0" label="alone"/></nodes><edges>
-<edge source="0.0" target="1.0" weight="1.5"/><edge source="1.0" target="2.0"/><edge source="1.0" target="2.0"/>
+<edge source="0.0" target="1.0" weight="1.5"/>
+<edge source="1.0" target="2.0"/><edge source="1.0" target="2.0"/>
 </edges></graph></gexf>
 """,
     "net.gml": """Creator "me"
@@ -76,8 +77,10 @@ double
 1 2 0 |{1.5}|
 2 3 0 |{2}|
 """,
-    "net.json": """{"directed": false, "nodes": [{"id": "Zoë A"}, {"id": "007"}, {"id": "NA"}, {"id": "alone"}],
-"links": [{"source": "Zoë A", "target": "007", "weight": 1.5}, {"source": "NA", "target": "007", "weight": 2}]}
+    "net.json": """{"directed": false,
+"nodes": [{"id": "Zoë A"}, {"id": "007"}, {"id": "NA"}, {"id": "alone"}],
+"links": [{"source": "Zoë A", "target": "007", "weight": 1.5},
+{"source": "NA", "target": "007", "weight": 2}]}
 """,
 }
 EXPECTED = False, {"Zoë A", "007", "NA", "alone"}, {("007", "Zoë A"): 1.5, ("007", "NA"): 2}

@@ -150,11 +150,13 @@ def _digest(path: str) -> str | None:
 
 def _short_names(paths: list[str]) -> list[str]:
     """Each file's name without its suffixes, or as much of its path as tells it from the others."""
-    stems = [Path(Path(path).name.removesuffix(".gz")).stem for path in paths]
-    if len(set(map(str.casefold, stems))) == len(set(paths)):
-        return stems
-    common = os.path.commonpath(paths)
-    return [os.path.relpath(path, common) for path in paths]
+    whole = [os.path.relpath(path, os.path.commonpath(paths)) for path in paths]
+    bare = [os.path.splitext(path.removesuffix(".gz"))[0] for path in paths]
+    stems = [Path(path).name for path in bare]
+    for titles in (stems, [os.path.relpath(path, os.path.commonpath(bare)) for path in bare]):
+        if len(set(map(str.casefold, titles))) == len(set(paths)):
+            return titles
+    return whole
 
 
 def _by_name(titles: list[str], jobs: list[Job]) -> dict[str, Job]:

@@ -65,7 +65,7 @@ def read_both(a: str, b: str, flags: ReadFlags, threads: int | None = None) -> l
     from graphmatch.io.reader import read
     from graphmatch.runtime import each, progress, using_threads
 
-    progress("reading")
+    progress("Reading")
     with using_threads(threads):
         return each(lambda side: read((a, b)[side], flags.options(side)), (0, 1))
 

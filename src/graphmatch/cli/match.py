@@ -61,7 +61,7 @@ def match(
             out.check_output(path, job.inputs, suffixes)
     with progress_bar(), announcing_compilation():
         matching = job.run()
-        progress("writing")
+        progress("Writing")
         pairs = pair_table(matching, method.min_confidence)
         if output:
             out.write_table(pairs, output)

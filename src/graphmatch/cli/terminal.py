@@ -70,7 +70,7 @@ def progress_bar() -> Iterator[None]:
         TimeElapsedColumn(),
     )
     with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        bar.add_task("starting", total=None)
+        bar.add_task("Starting", total=None)
         (task,) = bar.tasks
 
         def show(stage: str, fraction: float | None) -> None:
