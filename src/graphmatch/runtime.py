@@ -28,6 +28,7 @@ Listener = Callable[[str, float | None], None]
 MATMUL_BLOCK = 1 << 26
 
 _pool: ContextVar[tuple[ThreadPoolExecutor, int] | None] = ContextVar("pool", default=None)
+_failed: ContextVar[threading.Event | None] = ContextVar("failed", default=None)
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
 
@@ -87,28 +88,45 @@ def using_threads(threads: int | None) -> Iterator[None]:
 def each(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
     """`[work(item) for item in items]`, shared between the caller and the pool. Nested calls are serial."""
     pool = _pool.get()
+    heed_interrupt()
     if pool is None or len(items) < 2:
         return [work(item) for item in items]
     results: list[Any] = [None] * len(items)
-    waiting = list(reversed(range(len(items))))
+    waiting, failed = list(reversed(range(len(items)))), threading.Event()
 
     def drain() -> None:
+        tokens = _pool.set(None), _failed.set(failed)
         try:
-            while (position := _pop(waiting)) is not None:
+            while not failed.is_set() and (position := _pop(waiting)) is not None:
                 results[position] = work(items[position])
+        except _Abandoned:
+            pass  # another thread has the error to raise
+        except BaseException:
+            failed.set()
+            raise
         finally:
-            waiting.clear()  # after an error or Ctrl-C the other threads start nothing new
+            _pool.reset(tokens[0])
+            _failed.reset(tokens[1])
 
     helping = [pool[0].submit(drain) for _ in range(min(pool[1], len(items) - 1))]
-    token = _pool.set(None)
     try:
         drain()
+        for future in helping:
+            if not future.cancel():
+                future.result()
     finally:
-        _pool.reset(token)
-    for future in helping:
-        if not future.cancel():
-            future.result()
+        failed.set()  # Ctrl-C may have come while waiting
     return results
+
+
+class _Abandoned(BaseException):
+    """Unwinds a thread's work once another thread has failed."""
+
+
+def heed_interrupt() -> None:
+    """Only the main thread sees Ctrl-C, so long work on the others calls this now and then."""
+    if (failed := _failed.get()) and failed.is_set():
+        raise _Abandoned
 
 
 def _pop(waiting: list[int]) -> int | None:

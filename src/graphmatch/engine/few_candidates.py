@@ -1,0 +1,290 @@
+"""Belief propagation with a few candidates a vertex, revisiting only where something changed.
+
+A slot holds the odds that its vertex sends to a candidate: the pair's likelihood ratio over that of the
+vertex's other options. A candidate's claim is the sum of the odds it gets, and a belief is odds / (1 + claim).
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from graphmatch.evidence.affinity import Affinity, alike
+from graphmatch.evidence.channels import VERTEX_BLOCK, Channels, Side, neighbour_sums, reverse_kind_of
+from graphmatch.evidence.noise import Noise, tempered
+from graphmatch.evidence.votes import Ballot, clear, count_votes, enrol, make_ballot, nominate
+from graphmatch.graph import Array
+from graphmatch.kernels import inner, kernel
+from graphmatch.lanes import aligned, prefetch
+from graphmatch.runtime import in_blocks
+
+WIDTH = 4  # slots fill one cache line
+SLOT = np.dtype([("partner", "i4"), ("odds", "f4"), ("source", "i4"), ("odds_without_source", "f4")])
+# Log odds beyond this grow only as their log, so that a claim keeps the precision of its smaller terms.
+SATURATION = 20.0
+# A belief below this casts no vote.
+FAINT = 0.02
+# A smaller change in a belief wakes no neighbour.
+NEWS = 0.1
+# Candidates this far behind in votes are not scored.
+WINDOW = 10.0
+# A signature can tell against a pair by this much at most: on real graphs its tails are not Gaussian.
+SIGNATURE_VETO = 8.0
+# Edges of a in one thread's block.
+BLOCK_EDGES = 20_000
+
+
+class Prior(NamedTuple):
+    """The signatures' log likelihood ratio is (left[i] * gain) @ right[k] + own_a[i] + own_b[k]."""
+
+    left: Array
+    right: Array
+    gain: Array
+    own_a: Array
+    own_b: Array
+
+
+class Rules(NamedTuple):
+    weights: Array
+    first_edge: float
+    beta: float
+    cavity: float
+    signature_weight: float
+    log_odds: float
+    hold: bool  # keep the first guesses alive, until their neighbours can vouch for them
+
+
+class State(NamedTuple):
+    slots: Array
+    guesses: Array  # per vertex: candidates that are always scored; the first is the one held
+    held: Array  # the log odds at which it is held
+    claim: Array
+    taken: Array  # log(1 + claim)
+    mass_a: Array
+    spare_a: Array  # what a vote gains or loses because its voter is only partly placed
+    spare_b: Array
+    load_a: Array  # the log likelihood of a vertex that conserves no edge
+    load_b: Array
+    best: Array
+    belief: Array
+    told: Array  # `best` and `belief` when the neighbours last heard of them
+    told_belief: Array
+    awake: Array
+    settled: Array
+
+
+class FewCandidates:
+    def __init__(self, channels: Channels, guesses: Array, held: Array, seeds: Array, budget: int) -> None:
+        n_a, n_b = channels.a.n, channels.b.n
+        self.channels, self.budget, self.free = channels, budget, seeds < 0
+        slots = aligned((n_a, WIDTH), SLOT)
+        slots["partner"] = slots["source"] = -1
+        first = np.where(self.free, np.where(held > -np.inf, guesses[:, 0], -1), seeds)
+        slots["partner"][:, 0] = first
+        slots["odds"][:, 0] = slots["odds_without_source"][:, 0] = np.exp(np.where(self.free, held, 35))
+
+        def zeros(size: int, count: int) -> list[Array]:
+            return [np.zeros(size, np.float32) for _ in range(count)]
+
+        (mass_a, spare_a, load_a, belief, told_belief), (taken, spare_b, load_b) = zeros(n_a, 5), zeros(n_b, 3)
+        best, told = np.full((2, n_a), -1, np.int32)
+        self.state = State(
+            *(slots, guesses, held, np.zeros(n_b), taken, mass_a, spare_a, spare_b, load_a, load_b),
+            *(best, belief, told, told_belief, guesses[:, 0] >= 0, ~self.free),
+        )
+        self.most_voters = WIDTH * int(channels.a.degree.max())
+        self.block = max(16, BLOCK_EDGES * n_a // max(len(channels.a.idx), n_a))
+        self.visits = 0
+        self._listen()
+
+    def wake_all(self) -> None:
+        self.state.awake[:] = True
+        self.state.settled[:] = ~self.free
+
+    def sweep(self, noise: Noise, affinity: Affinity, prior: Prior, rules: Rules, part: slice) -> int:
+        """Revisit the woken vertices in this part, and return how many there were."""
+        state, a, b = self.state, self.channels.a, self.channels.b
+        active = (np.flatnonzero(state.awake[part] & ~state.settled[part]) + (part.start or 0)).astype(np.int32)
+        state.awake[part] = False
+        mass_b = np.empty(b.n, np.float32)
+        in_blocks(_price, b.n, 4 * VERTEX_BLOCK, state.claim, state.taken, mass_b)
+        sides = (a, state.mass_a, state.spare_a, state.load_a), (b, mass_b, state.spare_b, state.load_b)
+        for (side, mass, spare, load), survival, loss in zip(sides, noise.mean_survival, noise.loss_weights, strict=True):
+            lost = np.log1p(mass * np.float32(-survival))
+            np.subtract(np.float32(np.log1p(-survival)) - side.hub, lost, out=spare)
+            load[:] = neighbour_sums(side, lost, loss / np.log1p(-survival)) + noise.gap_bonus(side, mass)
+        fresh = np.empty((len(active), WIDTH), SLOT)
+
+        def revisit(start: int, stop: int) -> None:
+            ballot = make_ballot(self.most_voters, self.budget)
+            _revisit(active[start:stop], fresh[start:stop], a, b, state, affinity, prior, rules, ballot, self.visits)
+
+        in_blocks(revisit, len(active), min(self.block, max(64, len(active) // 4)))
+        state.slots.view("V64")[active] = fresh.view("V64")
+        self.visits += len(active)
+        self._listen()
+        return len(active)
+
+    def _listen(self) -> None:
+        _add_claims(self.state.slots, self.state.claim)
+        in_blocks(_tell, self.channels.a.n, VERTEX_BLOCK, self.channels.a, self.state)
+
+
+@kernel
+def _add_claims(slots: Array, claim: Array) -> None:
+    for k in range(len(claim)):
+        claim[k] = 0
+    for i in range(len(slots)):
+        for place in range(WIDTH):
+            if slots[i, place]["partner"] < 0:
+                break
+            claim[slots[i, place]["partner"]] += slots[i, place]["odds"]
+
+
+@kernel
+def _price(start: int, stop: int, claim: Array, taken: Array, mass: Array) -> None:
+    for k in range(start, stop):
+        taken[k] = np.log(np.float32(1 + claim[k])) if claim[k] else 0
+        mass[k] = claim[k] / (1 + claim[k])
+
+
+@kernel
+def _tell(start: int, stop: int, a: Side, state: State) -> None:
+    """Work out the beliefs, and wake the neighbours of the vertices whose belief is news."""
+    for i in range(start, stop):
+        best, top, mass = -1, 0.0, 0.0
+        for place in range(WIDTH):
+            slot = state.slots[i, place]
+            if slot["partner"] < 0:
+                break
+            belief = slot["odds"] / (1 + state.claim[slot["partner"]])
+            mass += belief
+            if belief > top:
+                best, top = slot["partner"], belief
+        state.best[i], state.belief[i], state.mass_a[i] = best, top, min(mass, 1.0)
+        told = state.told_belief[i]
+        if (abs(top - told) if best == state.told[i] else max(top, told)) > NEWS:
+            if top < told - NEWS and top < 0.9:  # outbid
+                state.awake[i], state.settled[i] = True, False
+            state.told[i], state.told_belief[i] = best, top
+            for edge in range(a.ptr[i], a.ptr[i + 1]):
+                state.awake[a.idx[edge]] = True  # threads may write at once, but only ever this value
+
+
+@inner
+def _enrol_neighbours(i: int, a: Side, state: State, rules: Rules, ballot: Ballot) -> tuple[int, float]:
+    """The number of voters, and the share of i's neighbours that are placed."""
+    voters, placed = 0, 0.0
+    for edge in range(a.ptr[i], a.ptr[i + 1]):
+        j = a.idx[edge]
+        for place in range(WIDTH):
+            slot = state.slots[j, place]
+            partner = slot["partner"]
+            if partner < 0:
+                break
+            odds = slot["odds"]
+            if odds < FAINT:
+                continue
+            rivals = 1 + max(state.claim[partner] - odds, 0.0)
+            if slot["source"] == i and rules.cavity:
+                odds = slot["odds_without_source"]
+            belief = np.float32(odds / (odds + rivals))
+            if belief >= FAINT:
+                placed += belief
+                strength = np.log(belief) + state.spare_a[j] + state.spare_b[partner] - a.hub[i]
+                voters = enrol(ballot, voters, j, partner, reverse_kind_of(a, edge), strength, 2 * (belief < 0.5))
+    return voters, placed / max(a.ptr[i + 1] - a.ptr[i], 1)
+
+
+@inner
+def _taken_by_others(state: State, i: int, k: int) -> float:
+    for place in range(WIDTH):
+        if state.slots[i, place]["partner"] == k:
+            return float(np.log(np.float32(1 + max(state.claim[k] - state.slots[i, place]["odds"], 0.0))))
+    return float(state.taken[k])
+
+
+@kernel
+def _revisit(
+    active: Array,
+    fresh: Array,
+    a: Side,
+    b: Side,
+    state: State,
+    affinity: Affinity,
+    prior: Prior,
+    rules: Rules,
+    ballot: Ballot,
+    chance: int,
+) -> None:
+    candidates, columns = ballot.candidates, prior.left.shape[1]
+    leaders, shortlist = np.empty(WIDTH + 1, np.int32), np.empty(len(candidates), np.int32)
+    for turn in range(len(active)):
+        i, following = active[turn], active[min(turn + 1, len(active) - 1)]
+        for edge in range(a.ptr[following], min(a.ptr[following + 1], a.ptr[following] + 32)):
+            prefetch(state.slots, a.idx[edge] * WIDTH)
+        voters, placed = _enrol_neighbours(i, a, state, rules, ballot)
+        pinned = 0
+        for place in range(state.guesses.shape[1] + 1):
+            guess = state.guesses[i, place] if place < state.guesses.shape[1] else state.best[i]
+            if guess >= 0:
+                _, pinned = nominate(ballot, pinned, guess)
+        count = count_votes(ballot, voters, pinned, b, rules.weights, (chance + i) * 40503)
+        clear(ballot, count)
+
+        most, listed = np.float32(0), 0
+        for position in range(count):
+            most = max(most, candidates[position]["total"])
+        for position in range(count):
+            if position < pinned or candidates[position]["total"] > most - WINDOW:
+                shortlist[listed], listed = position, listed + 1
+                for column in range(0, columns + 15, 16):
+                    prefetch(prior.right, np.int64(candidates[position]["vertex"]) * columns + column)
+
+        # The more neighbours are placed, the more their votes repeat what the signature says.
+        trust = rules.signature_weight * (1 - 0.8 * placed)
+        top, kept = 0.0, 0
+        for entry in range(listed):
+            candidate = candidates[shortlist[entry]]
+            k, likeness = candidate["vertex"], np.float32(0)
+            for column in range(columns):
+                likeness += prior.left[i, column] * prior.gain[column] * prior.right[k, column]
+            score = rules.log_odds + max(trust * (likeness + prior.own_a[i] + prior.own_b[k]), -SIGNATURE_VETO)
+            score += tempered(candidate["total"], rules.beta, rules.first_edge) + alike(affinity, i, k)
+            score += rules.beta * (state.load_a[i] + state.load_b[k])
+            if rules.hold and k == state.guesses[i, 0] and score < state.held[i]:
+                score, candidate["best_source"] = state.held[i], -1
+            candidate["last"] = _taken_by_others(state, i, k)
+            candidate["score"] = score - candidate["last"]
+            top = max(top, candidate["score"])
+            place, kept = kept, min(kept + 1, WIDTH)
+            while place and candidates[leaders[place - 1]]["score"] < candidate["score"]:
+                leaders[place], place = leaders[place - 1], place - 1
+            leaders[place] = shortlist[entry]
+
+        others = np.exp(-top)  # having none of these partners, and then all but the leader
+        for entry in range(listed):
+            behind = candidates[shortlist[entry]]["score"] - top
+            if shortlist[entry] != leaders[0] and behind > -25:
+                others += np.exp(np.float32(behind))
+        for place in range(WIDTH):
+            slot = fresh[turn, place]
+            slot["partner"], slot["source"], slot["odds"], slot["odds_without_source"] = -1, -1, 0, 0
+            if place >= kept or candidates[leaders[place]]["score"] < top - 7:
+                continue
+            candidate = candidates[leaders[place]]
+            rest = others
+            if place:
+                rest += np.exp(candidates[leaders[0]]["score"] - top) - np.exp(candidate["score"] - top)
+            log_odds = candidate["score"] + candidate["last"] - top - np.log(rest + 1e-300)
+            echo = candidate["best"] * (rules.beta if candidate["total"] > candidate["best"] + 1 else 1.0)
+            slot["partner"], slot["source"] = candidate["vertex"], candidate["best_source"]
+            slot["odds"], slot["odds_without_source"] = _saturated(log_odds), _saturated(log_odds - rules.cavity * echo)
+            if place == 0 and log_odds - candidate["last"] > 2.5 * rules.first_edge and placed > 0.3:
+                state.settled[i] = True
+
+
+@inner
+def _saturated(log_odds: float) -> float:
+    return float(np.exp(min(log_odds, SATURATION)) * (1 + max(log_odds - SATURATION, 0.0)) ** 2)

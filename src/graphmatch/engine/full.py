@@ -1,0 +1,163 @@
+"""The all-pairs form for full real matrices, where the neighbours' evidence is a matrix product."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from graphmatch.assignment import exact, greedy
+from graphmatch.engine.balance import Balance, pin_seeds
+from graphmatch.engine.schedule import with_seeds
+from graphmatch.evidence.features import gaussian_terms
+from graphmatch.evidence.likelihood import DECISIVE
+from graphmatch.evidence.matrices import Matrices, Part, standardised
+from graphmatch.evidence.posterior import pair_log_odds
+from graphmatch.graph import Array
+from graphmatch.lanes import LANES, padded
+from graphmatch.result import Assessment
+from graphmatch.runtime import matmul, progress
+
+TUNE = dict(rho=0.7, rho2=0.62, orders=3, sweeps=12, sweeps2=30, damp=0.0)
+# Once beliefs overlap themselves this much, rounding and polishing finish sooner than more sweeps.
+FIRM = 0.25
+POLISH_ROUNDS = 12
+ANNEALING = np.geomspace(1, 200, 24)
+
+
+def solve_full(matrices: Matrices, effort: int) -> tuple[Array, Assessment]:
+    best, most = np.zeros(0), -np.inf
+    for beliefs, parts in _attempts(matrices, effort):
+        partner = _polish(matrices, parts, with_seeds(greedy(beliefs), matrices.problem.seeds))
+        surplus = matrices.best_view(partner)[0]
+        if surplus > most:
+            best, most = partner, surplus
+        if surplus > DECISIVE and matrices.flattened[0] is matrices.parts[0]:
+            break
+    if most > 0:
+        best = _drop_absent(matrices, best)
+    return best, matrices.assess(best)
+
+
+def _attempts(matrices: Matrices, effort: int) -> Iterator[tuple[Array, list[Part]]]:
+    flat, hinted = matrices.flattened, matrices.hinted(None)
+    prior = hinted + _profile_prior(matrices.parts, TUNE["rho"])
+    yield _pass_messages(matrices, [(part, TUNE["rho"]) for part in flat], prior, TUNE["sweeps"]), flat
+    if any(part is not form for part, form in zip(matrices.parts, flat, strict=True)) or min(hinted.shape) < 200:
+        yield _anneal(matrices, hinted + _profile_prior(matrices.parts, 0.9)), matrices.parts
+    # The entries' Hermite polynomials correlate too, at rho^k, and are independent of each other.
+    rho = TUNE["rho2"]
+    channels = [(_hermite(part, k), rho**k) for part in flat for k in range(1, TUNE["orders"] + 1)]
+    yield _pass_messages(matrices, channels, hinted + _profile_prior(matrices.parts, rho), TUNE["sweeps2"] * effort), flat
+
+
+def _hermite(part: Part, order: int) -> Part:
+    if order == 1:
+        return part
+    a, b = (standardised(_hermite_values(x, order)) for x in (part.a, part.b))
+    return Part(a, b, part.symmetric or order % 2 == 0)
+
+
+def _hermite_values(x: Array, order: int) -> Array:
+    lower, value = np.float32(1), x
+    for k in range(1, order):
+        lower, value = value, x * value - np.float32(k) * lower
+    return value
+
+
+def _profile_prior(parts: list[Part], rho: float) -> Array:
+    """The log likelihood ratio of two rows' distributions of entries: the degree profile of a matrix."""
+    orders = np.tile([1, 2, 3], len(parts))
+    profiles = []
+    for side in ("a", "b"):
+        sums = np.column_stack([_hermite_values(getattr(p, side), k).sum(1) for p in parts for k in (1, 2, 3)])
+        profiles.append((sums - sums.mean(0)) / (sums.std(0) + 1e-3))
+    left, right = gaussian_terms(profiles[0], profiles[1], rho**orders)
+    return matmul(left, right.T)
+
+
+class _Beliefs:
+    def __init__(self, matrices: Matrices) -> None:
+        self.seeds, (n_a, n_b) = matrices.problem.seeds, matrices.problem.shape
+        self.balance = Balance(n_a, n_b, padded(n_b) // LANES, 1)
+        self.buffer = np.zeros((n_a, padded(n_b)), np.float32)
+        self.log_odds = pair_log_odds(n_a, n_b, min(n_a, n_b))
+
+    def of(self, scores: Array, rounds: int = 6) -> Array:
+        n_a, n_b = scores.shape
+        self.buffer[:, :n_b] = scores
+        pin_seeds(self.buffer, self.seeds)
+        self.balance.run(self.buffer, self.log_odds, rounds)
+        beliefs = self.buffer[:, :n_b] * self.balance.column_scale[:n_b]
+        beliefs *= self.balance.row_scale[:n_a, None]
+        return beliefs
+
+
+def _pass_messages(matrices: Matrices, channels: list[tuple[Part, float]], prior: Array, sweeps: int) -> Array:
+    """Approximate message passing. The echo terms take out what a pair hears of itself."""
+    beliefs, n = _Beliefs(matrices), max(prior.shape)
+    scale = np.float32(n**-0.5)
+    scores, last = prior, np.zeros_like(prior)
+    rights, lefts = [last] * len(channels), [last] * len(channels)
+    heard = list(rights)
+    seeded = np.count_nonzero(matrices.problem.seeds >= 0)
+    for sweep in range(sweeps):
+        progress("Comparing all pairs", sweep / sweeps)
+        x = beliefs.of(scores)
+        overlap = float(np.vdot(x, x)) / min(x.shape)
+        if sweep and overlap > FIRM + seeded / n:
+            break
+        y, scores = x * np.float32(n) - np.float32(x.sum() * n / x.size), prior.copy()
+        for c, (part, rho) in enumerate(channels):
+            echo = np.float32((1 - overlap) * rho)
+            heard[c] = matmul(rights[c], part.b) * scale - last if sweep else last
+            right = matmul(y, part.b.T) * scale - echo * lefts[c]
+            rights[c], lefts[c] = right, matmul(part.a.T, y) * scale - echo * rights[c]
+            scores += np.float32(rho) * (matmul(part.a, right) * scale - echo * heard[c])
+        last = y
+    return x
+
+
+def _anneal(matrices: Matrices, prior: Array) -> Array:
+    """For matrices of low rank, whose entries repeat each other: firm the beliefs up slowly."""
+    beliefs = _Beliefs(matrices)
+    x = beliefs.of(prior)
+    for step, sharpness in enumerate(ANNEALING):
+        progress("Comparing all pairs", step / len(ANNEALING))
+        gains = sum(matmul(matmul(part.a, x), part.b.T) for part in matrices.parts)
+        gains -= gains.mean(0)
+        gains -= gains.mean(1, keepdims=True)
+        gains *= np.float32(sharpness / (gains.std() + 1e-9))
+        x = (x + beliefs.of(prior + gains - gains.max(1, keepdims=True) + 100, 20)) / 2
+    return x
+
+
+def _polish(matrices: Matrices, parts: list[Part], partner: Array) -> Array:
+    """Give each vertex its best partner given the others', while the correlation rises."""
+    before = -1.0
+    for _ in range(POLISH_ROUNDS):
+        views = [(part, max(part.correlation(partner), 0.01), 1.0) for part in parts]
+        now = sum(rho for _, rho, _ in views)
+        if now < before + 1e-4:
+            return partner if now >= before else previous
+        before, previous = now, partner
+        ratios = matrices.pair_ratios(partner, views)
+        pin_seeds(ratios, matrices.problem.seeds)
+        best = ratios.argmax(1).astype(np.int32)
+        partner = best if len(np.unique(best)) == len(best) else (exact if len(best) < 300 or now > 0.8 else greedy)(ratios)
+        partner = with_seeds(partner, matrices.problem.seeds)
+    return partner
+
+
+def _drop_absent(matrices: Matrices, partner: Array) -> Array:
+    """Unpair the rows that do not correlate with their partners'."""
+    rows = np.flatnonzero(partner >= 0)
+    kept = partner
+    for _ in range(3):
+        own = matrices.pair_ratios(kept, matrices.best_view(kept)[1])[rows, partner[rows]]
+        absent = (own < -pair_log_odds(*matrices.problem.shape, np.count_nonzero(kept >= 0))) & (matrices.problem.seeds[rows] < 0)
+        if not absent.any() or absent.all():
+            break
+        kept = partner.copy()
+        kept[rows[absent]] = -1
+    return kept

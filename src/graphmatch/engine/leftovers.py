@@ -1,0 +1,44 @@
+"""Pair the vertices that spreading never reached, such as small components, by their signatures."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from graphmatch.assignment import greedy_pairs, unmatched
+from graphmatch.engine.few_candidates import Prior
+from graphmatch.evidence.channels import Side, neighbour_sums
+from graphmatch.evidence.problem import Problem
+from graphmatch.graph import Array
+from graphmatch.runtime import in_blocks
+
+# The most vertices of each graph that are compared, all against all.
+MOST_LEFTOVERS = 8000
+# Each names this many partners, so that members of a clique need not share one.
+CHOICES = 24
+
+
+def pair_leftovers(problem: Problem, prior: Prior, partner: Array) -> Array:
+    """`partner` with guesses added. The sampler keeps those that turn out to support each other."""
+    rows, columns = map(_with_loose_neighbours, (problem.channels.a, problem.channels.b), unmatched(partner, problem.shape[1]))
+    if len(rows) == 0 or len(columns) == 0:
+        return partner
+    left, right = prior.left[rows] * prior.gain, prior.right[columns].T
+    choices = min(CHOICES, len(columns))
+
+    def best(start: int, stop: int) -> tuple[Array, Array]:
+        scores = left[start:stop] @ right + prior.own_b[columns]
+        chosen = np.argpartition(scores, -choices, axis=1)[:, -choices:]
+        return chosen, np.take_along_axis(scores, chosen, 1) + prior.own_a[rows[start:stop], None]
+
+    chosen, scores = (np.concatenate(part).ravel() for part in zip(*in_blocks(best, len(rows), 128), strict=True))
+    guessed = greedy_pairs(np.repeat(rows, choices), columns[chosen], scores, *problem.shape)
+    return np.maximum(partner, guessed)
+
+
+def _with_loose_neighbours(side: Side, loose: Array) -> Array:
+    """The loose vertices most of whose neighbours are loose too, those with the most first."""
+    is_loose = np.zeros(side.n, np.float32)
+    is_loose[loose] = 1
+    company = neighbour_sums(side, is_loose, np.ones(len(side.reverse)))[loose]
+    stranded = 2 * company > side.degree[loose]
+    return loose[stranded][np.argsort(-company[stranded], kind="stable")[:MOST_LEFTOVERS]]

@@ -1,0 +1,252 @@
+"""Any pair of graphs as two undirected skeletons whose half-edges have a kind.
+
+A kind stands for one combination of channels: the edge's weight level in each direction and layer.
+Later stages see only kinds, and learn how well each predicts the other graph's.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+
+from graphmatch.graph import Array, Graph, Sparse, entry_rows, without_loops
+from graphmatch.kernels import inner, kernel
+from graphmatch.runtime import in_blocks
+
+# All-pairs sweeps cost a log per kind and pair. Rarer combinations share the last kind.
+MAX_KINDS = 16
+# Weight levels by the number of channels (directions x layers), so that the combinations fit MAX_KINDS.
+LEVELS = {1: 5, 2: 3}
+FEWEST_LEVELS = 2
+# Heterogeneity below this is sampling noise.
+EVEN_DEGREES = 0.1
+# Vertices in one thread's block, for kernels that make one pass over the edges.
+VERTEX_BLOCK = 1 << 14
+
+
+class Side(NamedTuple):
+    """One graph, as kernels take it."""
+
+    ptr: Array
+    idx: Array
+    kind: Array  # uint8 per half-edge, as its row sees it; empty when there is only one kind
+    hub: Array  # half the log of a vertex's expected degree over the mean: what its edges are discounted by
+    reverse: Array  # by kind: the kind of the same edge, seen from its other end
+    uneven: bool  # False when `hub` is all zeros
+
+    @property
+    def n(self) -> int:
+        return len(self.hub)
+
+    @property
+    def degree(self) -> Array:
+        return np.diff(self.ptr)
+
+    @property
+    def density(self) -> float:
+        return (len(self.idx) + 0.5) / (self.n * (self.n - 1) + 1)
+
+    def kinds(self) -> Array:
+        return self.kind if len(self.kind) else np.zeros(len(self.idx), np.uint8)
+
+    def matrix(self, values: Array | None = None) -> Sparse:
+        values = np.ones(len(self.idx), np.float32) if values is None else values
+        return sp.csr_array((values, self.idx, self.ptr), shape=(self.n, self.n))
+
+    def among(self, vertices: Array) -> Side:
+        """The subgraph on these vertices, which are in rising order."""
+        part = self.matrix(self.kinds())[vertices][:, vertices]
+        return make_side(part, part.data if len(self.kind) else None)
+
+
+@dataclass(frozen=True)
+class Channels:
+    a: Side
+    b: Side
+    # A row per kind, a column per channel: the weight level, from 0 (no edge) to 1 (the heaviest).
+    levels: Array = field(default_factory=lambda: np.ones((1, 1)))
+
+    @property
+    def n_kinds(self) -> int:
+        return len(self.levels)
+
+    @cached_property
+    def shares(self) -> tuple[Array, Array]:
+        """How common each kind is in a and in b."""
+        counts = [np.bincount(side.kind, minlength=self.n_kinds) + 0.5 for side in (self.a, self.b)]
+        return counts[0] / counts[0].sum(), counts[1] / counts[1].sum()
+
+    def plain(self) -> Channels:
+        """The skeletons alone."""
+        no_kinds = np.zeros(0, np.uint8)
+        return Channels(self.a._replace(kind=no_kinds), self.b._replace(kind=no_kinds))
+
+    def among(self, rows: Array, columns: Array) -> Channels:
+        return replace(self, a=self.a.among(rows), b=self.b.among(columns))
+
+
+@inner
+def kind_of(side: Side, edge: int) -> int:
+    return int(side.kind[edge]) if len(side.kind) else 0
+
+
+@inner
+def reverse_kind_of(side: Side, edge: int) -> int:
+    return int(side.reverse[side.kind[edge]]) if len(side.kind) else 0
+
+
+def neighbour_sums(side: Side, values: Array, by_kind: Array) -> Array:
+    """Per vertex: the sum of its neighbours' values, each times the factor for the edge's kind."""
+    sums = np.empty(side.n, np.float32)
+    values, by_kind = np.asarray(values, np.float32), np.asarray(by_kind, np.float32)
+    in_blocks(_sum_neighbours, side.n, VERTEX_BLOCK, side, values, by_kind, sums)
+    return sums
+
+
+@kernel
+def _sum_neighbours(start: int, stop: int, side: Side, values: Array, by_kind: Array, sums: Array) -> None:
+    for i in range(start, stop):
+        total = np.float32(0)
+        for edge in range(side.ptr[i], side.ptr[i + 1]):
+            total += values[side.idx[edge]] * by_kind[kind_of(side, edge)]
+        sums[i] = total
+
+
+@inner
+def find_edge(ptr: Array, idx: Array, row: int, column: int) -> int:
+    """The position of an entry of a CSR matrix with sorted rows, or -1."""
+    low, size = np.int64(ptr[row]), np.int64(ptr[row + 1] - ptr[row])
+    if size == 0:
+        return -1
+    while size > 1:
+        half = size >> 1
+        low += half * (idx[low + half] <= column)
+        size -= half
+    return int(low) if idx[low] == column else -1
+
+
+def common_ground(a: Graph, b: Graph) -> tuple[Graph, Graph, tuple[str, ...]]:
+    """Both graphs reduced to the directions, weights and layers that both have, and a note on each loss."""
+    notes = []
+    if a.layer_names != b.layer_names:
+        shared = tuple(name for name in a.layer_names if name in b.layer_names)
+        if set(a.layer_names) != set(b.layer_names) and len(a.layers) + len(b.layers) > 2:
+            notes.append("Layers that only one graph has were merged into one.")
+        a, b = _with_layers(a, shared, b), _with_layers(b, shared, a)
+    if a.weighted != b.weighted:
+        notes.append(f"Only {'a' if a.weighted else 'b'} has weights, so they were not compared.")
+        a, b = (replace(g, layers=tuple(layer.astype(bool) for layer in g.layers)) for g in (a, b))
+    if a.directed != b.directed:
+        notes.append(f"Only {'a' if a.directed else 'b'} has directions, so they were not compared.")
+        a, b = (_undirected(g) for g in (a, b))
+    return a, b, tuple(notes)
+
+
+def _with_layers(graph: Graph, shared: tuple[str, ...], other: Graph) -> Graph:
+    by_name = dict(zip(graph.layer_names, graph.layers, strict=True))
+    layers = [by_name.pop(name) for name in shared]
+    if by_name or len(other.layers) > len(shared):
+        layers.append(_merged(list(by_name.values()) or [graph.layers[0].multiply(False)]))
+    return replace(graph, layers=tuple(layers), layer_names=tuple(map(str, range(len(layers)))))
+
+
+def _undirected(graph: Graph) -> Graph:
+    if not graph.directed:
+        return graph
+    layers = tuple(_merged([layer, layer.T.tocsr()]) for layer in graph.layers)
+    return replace(graph, layers=layers, directed=False)
+
+
+def _merged(matrices: list[Sparse]) -> Sparse:
+    """Their sum, in which weights of opposite signs never cancel an edge away."""
+    total = sum(matrices[1:], matrices[0])
+    if total.dtype != bool and any(matrix.nnz and matrix.data.min() < 0 for matrix in matrices):
+        total = total + sum(matrix.astype(bool) for matrix in matrices) * np.finfo(float).tiny
+    total = sp.csr_array(total)
+    total.eliminate_zeros()
+    return total
+
+
+def make_channels(a: Graph, b: Graph) -> Channels:
+    """From two graphs that `common_ground` has aligned."""
+    if a.weighted or a.directed or len(a.layers) > 1:
+        (kinds_a, kinds_b), levels = _kinds(a, b)
+        if len(levels) > 1:
+            return Channels(make_side(a.skeleton, kinds_a), make_side(b.skeleton, kinds_b), levels)
+    skeletons = [a.skeleton, b.skeleton]
+    if all(2 * matrix.nnz > matrix.shape[0] * (matrix.shape[0] - 1) for matrix in skeletons):
+        # The missing edges say the same, and are fewer.
+        skeletons = [without_loops(sp.csr_array(~matrix.toarray())) for matrix in skeletons]
+    return Channels(make_side(skeletons[0]), make_side(skeletons[1]))
+
+
+def make_side(skeleton: Sparse, kinds: Array | None = None) -> Side:
+    ptr, idx = (np.require(part, np.int32, "CW") for part in (skeleton.indptr, skeleton.indices))
+    degree = np.diff(ptr)
+    mean = len(idx) / len(degree)
+    # Degrees that vary no more than a binomial's say nothing about the vertices.
+    uneven = heterogeneity(degree)
+    expected = np.maximum(mean + uneven * (degree - mean), min(0.5, mean) + 1e-9)
+    hub = (np.log(expected / (mean + 1e-9)) / 2).astype(np.float32)
+    side = Side(ptr, idx, np.zeros(0, np.uint8) if kinds is None else kinds, hub, np.arange(MAX_KINDS), uneven > 0)
+    if kinds is not None:
+        side.reverse[kinds] = side.matrix(kinds).tocsc().data
+    return side
+
+
+def heterogeneity(degree: Array) -> float:
+    """The share of the degrees' variance that chance does not explain."""
+    mean = degree.sum() / len(degree)
+    variance = np.square(degree, dtype=float).sum() / len(degree) - mean**2
+    share = 1 - mean * (1 - mean / len(degree)) / max(variance, 1e-9)
+    return float(share) if share > EVEN_DEGREES else 0.0
+
+
+def weight_levels(weights: Array, levels: int) -> Array:
+    """1 to `levels` by rank, so that scale does not matter. Equal weights get the same level."""
+    values, which, counts = np.unique(weights, return_inverse=True, return_counts=True)
+    if len(values) <= levels:
+        return which + 1
+    level = np.empty(len(values), np.int64)
+    start = 0
+    for done in range(levels):  # each level takes an equal share of what ties have left over
+        filled = np.cumsum(counts[start:]) - counts[start:] / 2
+        share = counts[start:].sum() / (levels - done)
+        stop = start + max(1, int(np.searchsorted(filled, share)))
+        level[start:stop] = done + 1
+        start = stop
+    return level[which]
+
+
+def _kinds(a: Graph, b: Graph) -> tuple[list[Array], Array]:
+    n_levels = LEVELS.get(len(a.layers) * (1 + a.directed), FEWEST_LEVELS) if a.weighted else 1
+    levels = sp.vstack([_channel_levels(graph, n_levels) for graph in (a, b)], format="csr")
+    # A random weight per channel gives each combination of levels a code of its own.
+    salts = np.random.default_rng(0).integers(1 << 40, size=levels.shape[1])
+    _, kind, counts = np.unique(levels @ salts, return_inverse=True, return_counts=True)
+    if len(counts) > MAX_KINDS:
+        # A kind and its reverse are equally common, so both stay or both go.
+        common = counts > np.sort(counts)[-MAX_KINDS]
+        kind = np.where(common, np.cumsum(common) - 1, common.sum())[kind]
+    members = sp.csc_array((np.ones(len(kind)), kind, np.arange(len(kind) + 1)), (kind.max(initial=0) + 1, len(kind)))
+    mean_levels = (members @ levels).toarray() / np.maximum(members.sum(1), 1)[:, None] / n_levels
+    return np.split(kind.astype(np.uint8), [a.skeleton.nnz]), mean_levels
+
+
+def _channel_levels(graph: Graph, n_levels: int) -> Sparse:
+    """A row per entry (i, j) of the skeleton: each layer's level from i to j and, if directed, from j to i."""
+
+    def keys(matrix: Sparse) -> Array:
+        return entry_rows(matrix).astype(np.int64) * graph.n_vertices + matrix.indices
+
+    skeleton, channels = keys(graph.skeleton), []
+    for layer in map(without_loops, graph.layers):
+        ranked = sp.csr_array((weight_levels(layer.data, n_levels), layer.indices, layer.indptr), layer.shape)
+        for channel in (ranked, ranked.T.tocsr()) if graph.directed else (ranked,):
+            entries = np.searchsorted(skeleton, keys(channel))
+            channels.append(sp.csc_array((channel.data, entries, [0, len(entries)]), (len(skeleton), 1)))
+    return sp.hstack(channels, format="csr")

@@ -1,0 +1,81 @@
+"""From sampled frequencies, symmetries and the likelihood to a confidence for each pair, and a verdict."""
+
+from __future__ import annotations
+
+import numpy as np
+import scipy.sparse as sp
+
+from graphmatch.evidence.frequencies import Start
+from graphmatch.evidence.likelihood import Evidence, best_surplus
+from graphmatch.evidence.orbits import orbit_chances
+from graphmatch.evidence.problem import Problem
+from graphmatch.graph import Array, Sparse, entry_rows
+from graphmatch.result import Assessment
+
+# The surplus from which graphs are called related: unrelated ones reach it less than once in a hundred.
+RELATED = 6.0
+# When no match is found, no pair but a seed is given more.
+UNRELATED_CAP = 0.49
+TUNE = dict(entropy=0.5)
+
+
+def assess(problem: Problem, start: Start, partner: Array, evidence: Evidence, frequencies: Sparse) -> Assessment:
+    """`start` is the matching that the rates were measured on, and `evidence` is that of `partner`."""
+    ceiling, symmetric = orbit_chances(problem, partner, evidence, exact=False)
+    chances = at_pairs(frequencies, partner)
+    surplus = best_surplus(problem, partner, evidence)
+    surplus = max(surplus, evidence.surplus + TUNE["entropy"] * -np.log(np.maximum(chances, 0.1))[evidence.support > 0].sum())
+    # A symmetry that the chain never crossed shares out what it found.
+    share = np.minimum(ceiling / np.maximum(chances, 1e-9), 1)
+    candidates = scaled_rows(frequencies, share).maximum(scaled_rows(symmetric, share < 0.8))
+    noise, loose = start.posterior.noise, start.partner < 0
+    overlap = min(np.sum(~loose) + start.posterior.present_a[loose].sum(), *problem.shape)
+    return conclude(problem.seeds, partner, chances * share, candidates, surplus, noise.mean_survival, overlap)
+
+
+def assess_copy(problem: Problem, partner: Array, evidence: Evidence) -> Assessment:
+    """For an isomorphism, whose only rivals are the others."""
+    chances, symmetric = orbit_chances(problem, partner, evidence, exact=True)
+    return conclude(problem.seeds, partner, chances, symmetric, evidence.surplus, (1, 1), len(partner), real=1.0)
+
+
+def conclude(
+    seeds: Array,
+    partner: Array,
+    chances: Array,
+    candidates: Sparse,
+    surplus: float,
+    survival: tuple[float, float],
+    overlap: float,
+    real: float | None = None,
+) -> Assessment:
+    """Discount every chance by that of the whole matching being spurious, unless `real` gives it."""
+    related = bool(surplus > RELATED)
+    if real is None:
+        real = 1 / (1 + np.exp(min(RELATED - surplus, 50) / 2))
+    cap = 1.0 if related else UNRELATED_CAP
+    blind = (1 - real) / max(candidates.shape)
+    confidence = np.where(seeds >= 0, 1.0, np.where(partner >= 0, np.minimum(chances * real + blind, cap), 0.0))
+    rows, columns = entry_rows(candidates), candidates.indices
+    other = (columns != partner[rows]) & (seeds[rows] < 0) & (candidates.data > 1e-3)
+    paired = np.flatnonzero(partner >= 0).astype(np.int32)
+    values = np.minimum(candidates.data[other] * real + blind, cap)
+    # What the others have together can never be more than the pair leaves.
+    values *= np.minimum((1 - confidence) / (np.bincount(rows[other], values, len(partner)) + 1e-12), 1)[rows[other]]
+    entries = np.concatenate([paired, rows[other]]), np.concatenate([partner[paired], columns[other]])
+    listed = sp.csr_array((np.concatenate([confidence[paired], values]), entries), shape=candidates.shape)
+    return Assessment(confidence, related, listed, (float(survival[0]), float(survival[1])), float(overlap))
+
+
+def at_pairs(matrix: Sparse, partner: Array) -> Array:
+    """Per row: the entry at its partner, or 0."""
+    rows = entry_rows(matrix)
+    own = matrix.indices == partner[rows]
+    values = np.zeros(len(partner))
+    values[rows[own]] = matrix.data[own]
+    return values
+
+
+def scaled_rows(matrix: Sparse, factors: Array) -> Sparse:
+    values = matrix.data * np.repeat(factors.astype(np.float32), np.diff(matrix.indptr))
+    return sp.csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)

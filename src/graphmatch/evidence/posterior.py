@@ -1,0 +1,99 @@
+"""The weight of a matching, with every rate measured on a matching near it.
+
+A matching's log weight is the sum of its pairs' fields, affinities and conserved edges. A vertex that is
+left loose stands for two things at once: it has no partner, or it has one with which it conserves no edge.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from graphmatch.evidence.affinity import Affinity
+from graphmatch.evidence.channels import neighbour_sums
+from graphmatch.evidence.noise import Agreement, Noise
+from graphmatch.evidence.problem import Problem
+from graphmatch.graph import Array
+from graphmatch.hints import inverse
+
+OVERLAP_ROUNDS = 12
+TUNE = dict(beta=None, c=2.0, lo=0.35, load=1.0, boost=0.0, bias=0.0, odd=(0.2, 0.5, 4.0))
+# With this share of either graph matched, the loose vertices hardly bias the rates.
+NEARLY_ALL = 0.99
+
+
+class Energy(NamedTuple):
+    """As kernels take it."""
+
+    weights: Array
+    first_edge: float
+    beta: float
+    field_a: Array
+    field_b: Array
+    load_a: Array  # the part of the field that comes from losing every edge
+    load_b: Array
+    odd: tuple[float, float, float]
+
+
+@dataclass(frozen=True)
+class Posterior:
+    noise: Noise
+    affinity: Affinity
+    energy: Energy
+    present_a: Array  # per vertex: the chance that it is in both graphs, should it be loose
+    present_b: Array
+
+    @classmethod
+    def fit(cls, problem: Problem, partner: Array, seen: Agreement) -> Posterior:
+        channels, beta = problem.channels, edge_temper(problem)
+        sides, offered = (channels.a, channels.b), [seen.offered_a, seen.offered_b]
+        matched = partner >= 0, inverse(partner, channels.b.n) >= 0
+        affinity, lumps = problem.sources.weigh(partner), []
+        for _ in range(2 if max(np.mean(matched[0]), np.mean(matched[1])) < NEARLY_ALL else 1):
+            for g, lump in enumerate(lumps):  # a loose vertex that is present has lost its edges too
+                touching = neighbour_sums(sides[g], matched[g], np.ones(channels.n_kinds))
+                lost = 2 * float((touching * -np.expm1(-lump))[~matched[g]].sum())
+                offered[g] = offered[g] * (1 + lost / (offered[g].sum() + 1))
+            noise = Noise.measured(channels, replace(seen, offered_a=offered[0], offered_b=offered[1]))
+            loads = [
+                np.minimum(beta * TUNE["load"] * (neighbour_sums(side, mine, loss) + noise.gap_bonus(side, mine)), 30.0)
+                for side, mine, loss in zip(sides, matched, noise.loss_weights, strict=True)
+            ]
+            loose = [load[~mine] for load, mine in zip(loads, matched, strict=True)]
+            log_odds, pulls = _balance_loose(loose, affinity.level_gain, *problem.shape)
+            lumps = [_log1p_exp(load + pull) for load, pull in zip(loads, pulls, strict=True)]
+        fields = loads[0] - lumps[0] + np.float32(log_odds + TUNE["bias"]), loads[1] - lumps[1]
+        energy = Energy(noise.edge_weights, noise.typical_weight, beta, *fields, *loads, TUNE["odd"])
+        return cls(noise, affinity, energy, -np.expm1(-lumps[0]), -np.expm1(-lumps[1]))
+
+
+def _log1p_exp(x: Array) -> Array:
+    return np.asarray(np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x))))
+
+
+def edge_temper(problem: Problem) -> float:
+    return TUNE["beta"] or max(TUNE["lo"], 1 / (1 + TUNE["c"] * problem.clustering**0.5))
+
+
+def pair_log_odds(n_a: int, n_b: int, overlap: float) -> float:
+    """The prior log odds of one pair against two lone vertices, when `overlap` vertices are in both graphs."""
+    return float(np.log((overlap + 1) / ((n_a - overlap + 1) * (n_b - overlap + 1))))
+
+
+def _balance_loose(loads: list[Array], likeness: float, n_a: int, n_b: int) -> tuple[float, tuple[np.float32, np.float32]]:
+    """The prior log odds of a pair, and the log weight with which the other graph's loose vertices draw a
+    loose vertex of a, and of b. They are solved together with the overlap that they imply."""
+    paired = n_a - len(loads[0])
+    odds_a, odds_b = (np.exp(np.maximum(load[:: 1 + len(load) // 4096], -60), dtype=float) for load in loads)
+    per_a, per_b = len(loads[0]) / max(len(odds_a), 1), len(loads[1]) / max(len(odds_b), 1)
+    hidden, pull_b = float(min(len(loads[0]), len(loads[1]))), 0.0
+    for _ in range(OVERLAP_ROUNDS):
+        log_odds = pair_log_odds(n_a, n_b, paired + hidden) + TUNE["boost"]
+        pull_b = pull_b or np.exp(log_odds / 2)
+        pull_a = np.exp(log_odds + likeness) * per_b * np.sum(odds_b / (1 + odds_b * pull_b)) + 1e-30
+        drawn = per_a * np.sum(odds_a / (1 + odds_a * pull_a))
+        pull_b = np.exp(log_odds + likeness) * drawn + 1e-30
+        hidden = min(drawn * pull_a, len(loads[1]))
+    return log_odds, (np.float32(np.log(pull_a)), np.float32(np.log(pull_b)))

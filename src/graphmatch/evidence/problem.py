@@ -1,0 +1,73 @@
+"""A pair of graphs with everything known about it, prepared once for every stage."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from graphmatch.evidence.affinity import Affinity, Sources, add_hinted, hinted_pairs
+from graphmatch.evidence.channels import Channels, make_channels
+from graphmatch.evidence.features import Columns
+from graphmatch.evidence.walks import closure
+from graphmatch.graph import Array, Graph
+from graphmatch.hints import Hints
+from graphmatch.runtime import in_blocks
+
+# Candidates per vertex that features and similarity put forward, whatever the neighbours say.
+SUGGESTED = 4
+# Up to this many pairs, each one is looked at for suggestions.
+SUGGESTION_PAIRS = 150_000_000
+
+
+@dataclass(frozen=True)
+class Problem:
+    channels: Channels
+    sources: Sources
+    seeds: Array
+    hinted: bool  # whether the user gave features or similarity
+
+    @classmethod
+    def prepare(cls, a: Graph, b: Graph, hints: Hints, channels: Channels | None = None) -> Problem:
+        channels = channels or make_channels(a, b)
+        sources = Sources.prepare(channels, Columns.prepare(a, b, hints.features), hints.similarity)
+        return cls(channels, sources, hints.seeds, hints.features is not None or hints.similarity is not None)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.channels.a.n, self.channels.b.n
+
+    @cached_property
+    def clustering(self) -> float:
+        return (closure(self.channels.a) + closure(self.channels.b)) / 2
+
+    @cached_property
+    def suggested(self) -> Array:
+        """A row per vertex of a: its best partners by features and similarity alone, best first, or -1."""
+        n_a, n_b = self.shape
+        if not self.hinted:
+            return np.full((n_a, 0), -1, np.int32)
+        affinity = self.sources.weigh()
+        rows, columns = self.sources.suggestions()
+        whole = isinstance(self.sources.similarity, np.ndarray)
+        if whole or (self.sources.columns.codes_a.shape[1] and n_a * n_b <= SUGGESTION_PAIRS):
+            columns = np.concatenate(in_blocks(self._best_columns, n_a, max(1, (1 << 19) // n_b), affinity))
+            rows = np.repeat(np.arange(n_a, dtype=np.int32), len(columns) // n_a)
+        ratios = hinted_pairs(affinity, rows, columns)
+        order = np.lexsort((-ratios, rows))
+        rows, columns = rows[order], columns[order]
+        rank = np.arange(len(rows)) - np.searchsorted(rows, rows)
+        kept = (rank < SUGGESTED) & (ratios[order] > 0)
+        suggested = np.full((n_a, SUGGESTED), -1, np.int32)
+        suggested[rows[kept], rank[kept]] = columns[kept]
+        return suggested
+
+    def _best_columns(self, start: int, stop: int, affinity: Affinity) -> Array:
+        n_b = self.shape[1]
+        # A little noise, so that vertices with equal features do not all pick the same few.
+        ratios = np.random.default_rng(start).random((stop - start, n_b), np.float32) * np.float32(1e-3)
+        rows, columns = np.arange(start, stop, dtype=np.int32), np.arange(n_b, dtype=np.int32)
+        add_hinted(0, stop - start, affinity, rows, columns, ratios)
+        count = min(SUGGESTED, n_b)
+        return np.argpartition(ratios, -count, axis=1)[:, -count:].astype(np.int32).ravel()
