@@ -24,10 +24,13 @@ def all_peers(instance: Instance, options: Options, limit: float | None = None) 
     return [run_peer(name, instance, options, limit) for name in names] + run_goat(instance, options, limit)
 
 
+def runs_of(result: Result, tool: str) -> list[Result]:
+    """GOAT has a run for each setting."""
+    return [run for run in result["peers"] if run["peer"].rstrip(" 0123456789") == tool]
+
+
 def best_of(result: Result, tool: str) -> Result | None:
-    """The best run of one tool. GOAT has a run for each setting."""
-    runs = [run for run in result["peers"] if run["peer"].rstrip(" 0123456789") == tool]
-    return best(runs) if runs else None
+    return best(runs) if (runs := runs_of(result, tool)) else None
 
 
 def lead(result: Result) -> float:

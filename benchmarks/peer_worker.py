@@ -49,8 +49,8 @@ TOOLS = {"faq": faq, "faq-acdc": faq_acdc, "graspologic": graspologic}
 
 
 def warm_up(tool, **settings):
-    small = sp.csr_array(sp.random(20, 20, 0.3, random_state=0))
-    TOOLS[tool](small, small, np.empty((0, 2), int), **settings)
+    a, b = (sp.csr_array(sp.random(20, 20, 0.3, random_state=seed)) for seed in (0, 1))
+    TOOLS[tool](a, b, np.empty((0, 2), int), **settings)
 
 
 def timed(request, a, b):

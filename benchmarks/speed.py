@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.cases import Case, er, real, wigner
-from benchmarks.contest import best_of, contest, run_cells, verdict_cells
+from benchmarks.contest import CLOSE, best_of, contest, run_cells, runs_of, verdict_cells
 from benchmarks.options import Options
 from benchmarks.ours import run_fresh, run_ours
+from benchmarks.peer_runner import score
 from benchmarks.tables import Result, Table, at_least, at_most, seconds
 
 
@@ -34,9 +35,11 @@ MEMORY, MEMORY_FLOOR = er(5000, 10, 0.9), 1
 
 
 def times_faster(result: Result) -> float:
-    """Than GOAT's best setting; 0 when the peers did not run."""
-    goat = best_of(result, "GOAT")
-    return goat["seconds"] / result["ours"]["seconds"] if goat else 0.0
+    """Than the fastest of GOAT's settings that is level with its best; 0 when the peers did not run."""
+    if not (goat := best_of(result, "GOAT")):
+        return 0.0
+    level = [run for run in runs_of(result, "GOAT") if score(run) >= score(goat) - CLOSE]
+    return min(run["seconds"] for run in level) / result["ours"]["seconds"]
 
 
 def measure_race(race: Race, options: Options) -> Result:

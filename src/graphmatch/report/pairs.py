@@ -39,7 +39,7 @@ def pair_rows(overlay: Overlay, vertices: Array) -> dict[str, Any]:
             return []
         own = pair(vertex)[1]
         likeliest = [
-            (place(x), round(p, 3)) for x, p in matching.alternatives(matching.labels_a[vertex], LISTED + 1)
+            (place(x), round(p, 2)) for x, p in matching.alternatives(matching.labels_a[vertex], LISTED + 1)
         ]
         return [(label, chance) for label, chance in likeliest if label != own and chance > 0][:LISTED]
 
