@@ -86,6 +86,7 @@ def test_a_variation_gives_the_clean_graph(read, name):
         ("one,other\nv1,v2\nv2,v3\nv3,v4\n", ["v1 v2", "v2 v3", "v3 v4"]),
         ("x,1\n1,2\n2,3\n", ["1 2", "1 x", "2 3"]),
         ("#ai,#ml\n#ml,#db\n", ["#ai #ml", "#db #ml"]),
+        ("0,1\na,b\nb,c\n", ["a b", "b c"]),
         ("0 1\n1 2\n", ["0 1", "1 2"]),
         ("1 1000000000000000\n", ["1 1000000000000000"]),
         ("1 2 # first\n2 3\n", ["1 2", "2 3"]),
@@ -110,6 +111,8 @@ def test_the_first_row_is_an_edge_or_a_header_as_it_should_be(read, text, edges)
         ("a b 1600000000\nb c 1600000500\n", "timestamps.*--columns"),
         ("".join(f"a v{k} {k}\n" for k in range(9)), "ids.*--columns"),
         ("".join(f"{k} {k % 5} {(k + 1) % 5}\n" for k in range(12)), "column 1.*--columns"),
+        ("Friends\nann,bob\nbob,cat\n", "line 1 may be a title"),
+        ("Friends 2024\nann bob\nbob cat\n", "line 1 may be a title"),
         ("a pp b\nb pp c\n", "--columns"),
         ("a b 1 2\nb c 3 4\n", "--columns"),
         ("a,b,1\nb,c,NaN\n", "line 2.*NaN"),
@@ -185,7 +188,7 @@ def test_whole_numbers_are_in_numeric_order_so_that_array_rows_line_up(read):
 
 
 @pytest.mark.parametrize(
-    ("n", "header"), [(2, ""), (3, ""), (4, ""), (9, ""), (3, "V{}"), (9, "V{}"), (4, "{}")]
+    ("n", "header"), [(2, ""), (3, ""), (4, ""), (9, ""), (3, "V{}"), (9, "V{}"), (3, "{}"), (4, "{}")]
 )
 def test_a_matrix_without_row_labels(read, n, header):
     matrix = np.ones((n, n), int) - np.eye(n, dtype=int)

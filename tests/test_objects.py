@@ -33,6 +33,7 @@ OBJECTS = {
     "Fortran order": np.asfortranarray(MATRIX),
     "lists": MATRIX.tolist(),
     "tuples": list(zip(*TABLE.values(), strict=True)),
+    "objects": MATRIX.astype(object),
     "NetworkX": nx.from_numpy_array(MATRIX),
     "MultiGraph": nx.from_numpy_array(MATRIX, parallel_edges=True, create_using=nx.MultiGraph),
     "igraph": igraph.Graph(4, [(0, 1), (1, 2), (2, 2)], edge_attrs={"weight": [2, 3, 1]}),
@@ -78,6 +79,7 @@ def test_networkx_keeps_its_labels_direction_and_named_attributes():
     edges = {((0, 1), "x", "p"): 2, ((0, 1), "x", "q"): 5}
     assert contents(as_graph(graph, weight="size", layer="kind")) == (True, {(0, 1), "x"}, edges)
     assert as_graph(nx.DiGraph([(0, 1), (1, 0)])).directed
+    assert contents(as_graph(graph.edges(data=True), weight="size"))[2] == {((0, 1), "x"): 7}
 
 
 @pytest.mark.parametrize(

@@ -10,12 +10,12 @@ import numpy as np
 from graphmatch.graph import Graph
 from graphmatch.hints import Hints
 from graphmatch.io.features import as_features
-from graphmatch.io.objects import as_graph
+from graphmatch.io.objects import as_graph, understand
 from graphmatch.io.pairs import as_indices
 from graphmatch.io.reader import read_graph
 from graphmatch.io.similarity import as_similarity
 
-__all__ = ["as_graph", "as_hints", "as_indices", "read_graph"]
+__all__ = ["as_graph", "as_hints", "as_indices", "read_graph", "understand"]
 
 
 def as_hints(

@@ -56,7 +56,7 @@ def is_number(cell: object) -> bool:
 
 def all_numbers(cells: Iterable[object]) -> bool:
     """Whether there is a number, and nothing else but empty cells."""
-    filled = {cell for cell in cells if not is_empty(cell)}
+    filled = [cell for cell in cells if not is_empty(cell)]
     return bool(filled) and all(map(is_number, filled))
 
 

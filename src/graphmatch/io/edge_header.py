@@ -41,6 +41,8 @@ def _starts_with_header(table: Table, ends: list[int]) -> bool:
         return False
     if not first[0] and all(first[1:]) and table.width > 2:  # above row numbers
         return True
+    if first == [str(k) for k in range(table.width)] and not any(map(cells.is_number, below)):
+        return True  # pandas numbers columns that have no names
     if any(map(cells.is_number, first)):
         _check_not_counts(table, first)
         return False

@@ -16,8 +16,12 @@ from graphmatch.io.edge_header import settle_header
 from graphmatch.io.edges import Options, Reading, build
 from graphmatch.io.table import Table
 
-# Whole numbers that read as a time from 1973 on, in seconds, milliseconds and so on, or as YYYYMMDD.
-_TIMES = [(19000101, 21001231), *((10**8 * unit, 4 * 10**9 * unit) for unit in (1, 10**3, 10**6, 10**9))]
+# Numbers that read as a year, as YYYYMMDD, or as a time from 1973 on in seconds, milliseconds and so on.
+_TIMES = [
+    (1900, 2100),
+    (19000101, 21001231),
+    *((10**8 * unit, 4 * 10**9 * unit) for unit in (1, 10**3, 10**6, 10**9)),
+]
 # Fewer weights than this run 1, 2, 3, ... by chance.
 _IDS_FROM_ROWS = 8
 # A graph with more labels than this was not typed by hand.
@@ -72,6 +76,8 @@ def from_edge_table(table: Table, options: Options) -> Reading:
     cautions = [*table.cautions, *_lookalikes(labels)]
     if lone := np.count_nonzero(~whole_rows):
         cautions.append(f"rows that name one vertex and no edge: {lone:,}")
+    if weights is not None and (zeros := len(weights) - np.count_nonzero(weights)):
+        cautions.append(f"rows of weight 0, which are no edges: {zeros:,}")
     spare = [k for k in unused if table.header and cells.all_numbers(table.sample(k))]
     if spare and weight is None and options.weight is None:
         cautions.append(f"{table.title(spare[-1])} was not used; if it holds weights, name it with --weight")
@@ -116,7 +122,7 @@ def _ends(table: Table) -> tuple[int, int]:
     if table.width == 2 and plains[1] not in names.WEIGHTS:
         return 0, 1
     if len(free) > 2:
-        first, second, *others = (set(table.sample(k)) for k in free)
+        first, second, *others = (table.distinct(k) for k in free)
         if not first & second and any(other & (first | second) for other in others):
             free = []
     if len(free) < 2:
@@ -134,19 +140,19 @@ def _unnamed_weight(table: Table, sources: Array, targets: Array, konect: bool) 
         return 2
     if table.width > 3:
         raise InputError(f"it has {table.width} columns and no header: {advice}")
-    first, second, third = (set(table.sample(k)) - {""} for k in range(3))
+    first, second, third = (table.distinct(k) for k in range(3))
     if not any(map(cells.is_number, third)):
         if third & (first | second) or not first & second:
             raise InputError(f"its third column holds text, so the ends may be any two: {advice}")
         return None
     values = table.numbers(2, missing=np.nan)
     values = values[~np.isnan(values)]
-    if not len(values) or (values != np.rint(values)).any():
+    if not len(values):
         return 2
     low, high = values.min(), values.max()
     if any(start <= low and high <= stop for start, stop in _TIMES):
         raise InputError(f"column 3 may hold weights or timestamps: {advice}")
-    if len(values) >= _IDS_FROM_ROWS:
+    if len(values) >= _IDS_FROM_ROWS and (values == np.rint(values)).all():
         if high - low == len(values) - 1 and len(np.unique(values)) == len(values):
             raise InputError(f"column 3 may hold weights or the edges' ids: {advice}")
         # In a tree or a path each vertex starts one edge too, but then most are the end of another.

@@ -147,7 +147,8 @@ def check_distinct(labels: Sequence[Hashable]) -> None:
 
 
 def _links(graph: Graph) -> int:
-    return int(graph.pattern.nnz)
+    """Entries off the diagonal."""
+    return sum(layer.nnz - int(np.count_nonzero(layer.diagonal())) for layer in graph.layers)
 
 
 def _layers(cells: Cells | None, edges: int) -> tuple[tuple[str, ...], Array | None]:

@@ -94,7 +94,10 @@ def _square(matrix: Any) -> Array | Sparse:
     matrix = real_matrix(matrix)
     rows, columns = matrix.shape
     if rows != columns:
-        raise InputError(f"an adjacency matrix must be square, but this one is {rows} x {columns}")
+        raise InputError(
+            f"an adjacency matrix must be square, but this one is {rows} x {columns}; "
+            "if it lists edges, name its columns with --columns"
+        )
     if rows == 0:
         raise InputError("the graph is empty: it has no vertices")
     if sp.issparse(matrix):

@@ -88,7 +88,8 @@ def _starts_with_labels(table: Table) -> bool:
             return _overlap(first[1:], below) or not cells.all_numbers(below)
         return table.width >= _EDGE_COLUMNS and _overlap(first[1:], below)
     counted = any(first == [str(k + start) for k in range(table.width)] for start in (0, 1))
-    return counted and table.n_rows == table.width + 1 > _EDGE_COLUMNS
+    binary = table.width == 3 and all(set(table.sample(k, 1)) <= {"0", "1"} for k in range(3))
+    return counted and table.n_rows == table.width + 1 and (table.width >= _EDGE_COLUMNS or binary)
 
 
 def _overlap(first: list[Any], second: list[Any]) -> bool:
@@ -126,11 +127,6 @@ def from_grid(grid: Grid, options: Options) -> Reading:
             if names.plain(labels[-1]) in _TOTALS and np.allclose(lines[:-1].sum(axis=0), lines[-1]):
                 raise InputError(f"{labels[-1]!r} holds the sums of the matrix, and is no vertex: remove it")
         columns = respelled(columns, rows)
-    elif values.shape[0] != values.shape[1]:
-        raise InputError(
-            f"an adjacency matrix must be square, but this one is {len(values)} x {values.shape[1]}; "
-            "if it is an edge list, name its columns with --columns"
-        )
     if rows is None or columns is None or rows == columns:
         return replace(from_arrays([values], rows or columns, options, kind), cautions=grid.body.cautions)
     check_distinct(rows)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ import scipy.sparse as sp
 from graphmatch.errors import InputError
 from graphmatch.graph import Graph
 from graphmatch.io import tables
+from graphmatch.io.cells import encode
 from graphmatch.io.edge_table import from_edge_table
 from graphmatch.io.edges import Options, Reading, check_distinct, from_arrays, from_attributes
 from graphmatch.io.matrices import from_matrices
@@ -36,39 +38,51 @@ def as_graph(
     return understand(obj, Options(directed, weight, layer, columns)).graph
 
 
-def understand(obj: Any, options: Options) -> Reading:
+def understand(obj: Any, options: Options = Options()) -> Reading:  # noqa: B008  (it is frozen)
+    """`as_graph`, with what was passed over and the vertices' attributes."""
     if isinstance(obj, Reading):
         return obj
     if isinstance(obj, Graph):
         return Reading(_switched(obj, options))
-    if (
-        isinstance(obj, np.ndarray)
-        and options.columns is None
-        or sp.issparse(obj)
-        and not isinstance(obj, list)
-    ):
+    if isinstance(obj, np.ndarray) and (obj.dtype.kind in "OU" or options.columns is not None):
+        return _from_sequence(obj.tolist() if obj.ndim else [], options)
+    if isinstance(obj, np.ndarray) or sp.issparse(obj):
         return from_arrays(list(obj) if obj.ndim == 3 and len(obj) else [obj], None, options, "matrix")
     if is_path(obj):
         return read(obj, options)
-    if "networkx" in tables.library_of(obj) and hasattr(obj, "is_directed"):
+    library = tables.library_of(obj)
+    if "networkx" in library and hasattr(obj, "is_directed"):
         return _from_networkx(obj, options)
-    if "igraph" in tables.library_of(obj):
+    if "igraph" in library:
         return _from_igraph(obj, options)
     if tables.is_frame(obj):
         return from_table(tables.from_frame(obj), options)
-    if isinstance(obj, list | tuple) and obj and options.columns is None:
-        if all(getattr(item, "ndim", 0) == 2 for item in obj):
-            return from_arrays(obj, None, options, "matrices")
-        if all(isinstance(row, list | np.ndarray) and len(row) == len(obj) for row in obj) or all(
-            isinstance(row, list) and not any(isinstance(cell, str) for cell in row) for row in obj
-        ):
-            return from_arrays([np.array(tables.from_rows(obj).columns).T], None, options, "matrix")
-    if isinstance(obj, list | tuple | set | np.ndarray) or "networkx" in tables.library_of(obj):
-        return from_edge_table(tables.from_rows(obj), options)
+    if isinstance(obj, list | tuple | set) or "networkx" in library:
+        return _from_sequence(obj, options)
     raise InputError(
         f"cannot make a graph of a {type(obj).__name__}: pass a path, a NetworkX or igraph graph, "
         "a matrix, an edge table or a list of edge tuples"
     )
+
+
+def _from_sequence(items: Any, options: Options) -> Reading:
+    """Matrices are layers, and lists of numbers are a matrix's rows. Tuples and lists of text are edges."""
+    if not len(items):
+        raise InputError("the graph is empty: it has no vertices")
+    if all(getattr(item, "ndim", 0) == 2 for item in items):
+        return from_arrays(items, None, options, "matrices")
+    table = tables.from_rows(items)
+    if table.header is None and options.columns is None:
+        if table.width == 3 and all(isinstance(own, Mapping) for own in table.columns[2]):
+            labels, ends = encode(*table.columns[:2])
+            return from_attributes(
+                labels, np.column_stack(ends).tolist(), table.columns[2], None, options, "edges"
+            )
+        square_tuple = isinstance(items, tuple) and table.width == table.n_rows > 2
+        numeric = all(isinstance(cell, Real | np.bool_) for column in table.columns for cell in column)
+        if numeric and (square_tuple or not any(isinstance(row, tuple) for row in items)):
+            return from_arrays([np.array(table.columns, np.float64).T], None, options, "matrix")
+    return from_edge_table(table, options)
 
 
 def _switched(graph: Graph, options: Options) -> Graph:

@@ -27,8 +27,9 @@ FORMULA = r"'*\s*[=+\-@]"
 _NEEDS_APOSTROPHE = re.compile(rf"(?![+-]?\d+\.?\d*(?:[eE][+-]?\d+)?\Z){FORMULA}")
 # Quotes also keep padding, and keep a label from being read as a comment or split at another separator.
 _NEEDS_QUOTES = re.compile(r'[,;|\t\r\n"]|\A[\s#%\ufeff]|\s\Z')
-_PLAIN = re.compile(r"[\w.]*", re.ASCII)
-_ROWS_AT_ONCE = 1 << 16
+_PLAIN = re.compile(r"[\w.:/]*")
+# Few enough that their labels, which lie all over memory, stay in the cache from one pass to the next.
+_ROWS_AT_ONCE = 1 << 11
 
 
 def format_suffix(path: PathLike) -> str:

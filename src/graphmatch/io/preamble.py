@@ -51,16 +51,34 @@ def _is_title(row: Record, below: list[Record], separator: str) -> bool:
         return False
     set_apart = below[0].line > row.line + 1 or filled[0].endswith(":")
     foreign = names.shape(filled[0]) not in set(map(names.shape, labels))
+    capitalised = names.shape(filled[0]) == "Aa"
     if len(filled) < sum(map(bool, below[0].cells)) and len(filled[0]) > 1 and _reads_as_names(below):
         return True
     if len(filled) > 1 or not row.cells[0]:
-        misfit = len(row.cells) != usual_width(below) and labels.isdisjoint(filled[1:2])
-        return misfit and (set_apart or (separator == " " and foreign))
-    if " " not in filled[0] and not all_numbers(_labels(below[1:])):
-        return set_apart and foreign
-    if set_apart or foreign:
+        if not labels.isdisjoint(filled[1:2]):
+            return False
+        if len(row.cells) != usual_width(below):
+            return set_apart or (separator == " " and foreign)
+        unclear = (
+            separator == " "
+            and capitalised
+            and foreign
+            and is_number(filled[-1])
+            and not any(map(is_number, labels))
+        )
+    elif " " in filled[0] or all_numbers(_labels(below[1:])):
+        if set_apart or foreign:
+            return True
+        unclear = True
+    elif set_apart and foreign:
         return True
-    raise InputError(f"line {row.line} may be a title or a vertex: start a title with '# '")
+    else:
+        unclear = capitalised and foreign
+    if unclear:
+        raise InputError(
+            f"line {row.line} may be a title or data: start a title with '# ', or move data further down"
+        )
+    return False
 
 
 def _reads_as_names(rows: list[Record]) -> bool:

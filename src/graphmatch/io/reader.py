@@ -70,6 +70,8 @@ def read(path: PathLike, options: Options) -> Reading:
         data = read_bytes(path)
         if data.startswith((NPY, ZIP)):
             array, labels = labelled_array(data)
+            if options.columns is not None:
+                return from_edge_table(tables.from_rows(array), options)
             return from_arrays(list(array) if array.ndim == 3 else [array], labels, options, "NumPy matrix")
         text = as_utf8(data, options.encoding) if options.encoding else data
         kind = options.format or format_of(text) or _SUFFIXES.get(format_suffix(path))

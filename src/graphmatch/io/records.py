@@ -20,7 +20,7 @@ COMMENT_MARKS = ("#", "%")
 QUOTED = re.compile(r'"[^"]*"')
 
 # Excel's "sep=;" and the fence around pasted text count as comments too.
-_COMMENT = re.compile(r"""\s*(#(?=[\s#]|$)|%(?=[\s%]|$)|"?sep=."?\s*$|```\w*\s*$)""")
+_COMMENT = re.compile(r"""\s*(#(?=[\s#]|$)|%(?=[\s%]|$)|//\s|"?sep=."?\s*$|```\w*\s*$)""")
 _ESCAPED = re.compile(f"'{FORMULA}")
 
 

@@ -44,6 +44,10 @@ class Table:
     def sample(self, column: int, start: int = 0, stop: int = SAMPLE) -> list[Any]:
         return cells.listed(self.columns[column][start:stop])
 
+    def distinct(self, column: int) -> set[str]:
+        """The sample's filled cells, as text."""
+        return {str(cell) for cell in self.sample(column) if not cells.is_empty(cell)}
+
     def where(self, row: int) -> str:
         return f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}"
 
