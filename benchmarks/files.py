@@ -30,7 +30,7 @@ TEXTS = {
     "tsv": ("", "", "", "user_{0}\tuser_{1}\n", ""),
     "csv": ("source,target,weight\n", "", "", "{0},{1},{2}\n", ""),
     "tsv.gz": ("", "", "", "{0}\t{1}\n", ""),
-    "txt": ("", "", "", "{0} {1}\n", "# end\n"),
+    "txt": ("", "", "", "{0} {1}\n", "1 2 # a remark\n"),
     "mtx": ("%%MatrixMarket matrix coordinate real general\n{n} {n} {m}\n", "", "", "{0} {1} {2}\n", ""),
     "graphml": (
         "<graphml><graph>\n",

@@ -39,7 +39,7 @@ def generate(
     rng: Rng = 0,
     reading: ReadFlags,
 ) -> None:
-    """Write two noisy, shuffled copies of a network, and their true matching."""
+    """Write a noisy pair and its true matching."""
     from graphmatch import models
     from graphmatch.io.export import pair_table, write_graph
     from graphmatch.io.limits import check_vertices

@@ -24,7 +24,7 @@ def score(
     json: Json = False,
     reading: ReadFlags,
 ) -> None:
-    """Score a matching against the true pairs, the two networks, or both."""
+    """Score a matching against the truth or the networks."""
     from graphmatch import metrics
     from graphmatch.io.output import to_json
     from graphmatch.io.pairs import as_indices, load

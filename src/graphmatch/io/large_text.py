@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from itertools import islice
 from typing import Any
 
@@ -17,6 +18,8 @@ from graphmatch.io.table import Table
 
 # Arrow needs each line within a block.
 _BLOCK_BYTES = 1 << 23
+# A wider table may be a matrix, in which a short row is an error.
+_PADDED_WIDTH = 3
 _SPARE_SPACES = ((b"  ", b" "), (b" \n", b"\n"), (b" \r", b"\r"), (b"\n ", b"\n"), (b"\r ", b"\r"))
 
 
@@ -33,15 +36,14 @@ def read_regular(data: bytes, separator: str, first: Record, width: int) -> Tabl
                 data = data.replace(spare, single)
     if named_ends(first.cells) and data.find(first.text.strip().encode(), len(first.text) // 2) >= 0:
         return None  # a repeated header
-    titles = list(map(str, range(width)))
-    try:
-        columns = csv.read_csv(
-            pa.py_buffer(data),
-            csv.ReadOptions(column_names=titles, block_size=_BLOCK_BYTES, use_threads=False),
-            csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
-            csv.ConvertOptions(column_types=dict.fromkeys(titles, pa.string()), check_utf8=False),
-        ).columns
-    except pa.ArrowInvalid:
+    if not quoted and (b"#" in data or b"%" in data):
+        data = re.sub(rb"\n[#%] [^\r\n]*", b"\n", data)
+    columns = _parsed(data, separator, width)
+    if columns is None and not quoted and width <= _PADDED_WIDTH:
+        # Vertices without edges may stand alone on their lines.
+        padded = rb"\g<0>" + separator.encode() * (width - 1)
+        columns = _parsed(re.sub(rb"\n[^\s,;]++(?![^\r\n])", padded, data), separator, width)
+    if columns is None:
         return None
     if quoted and any(_holds(column, r'[\r\n"]|^\s|\s$') for column in columns):
         return None
@@ -58,6 +60,19 @@ def read_regular(data: bytes, separator: str, first: Record, width: int) -> Tabl
     if filled.all():
         return Table(columns, lines=range(first.line, first.line + len(filled)))
     return Table([column.filter(filled) for column in columns], lines=first.line + np.flatnonzero(filled))
+
+
+def _parsed(data: bytes, separator: str, width: int) -> Any:
+    titles = list(map(str, range(width)))
+    try:
+        return csv.read_csv(
+            pa.py_buffer(data),
+            csv.ReadOptions(column_names=titles, block_size=_BLOCK_BYTES, use_threads=False),
+            csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
+            csv.ConvertOptions(column_types=dict.fromkeys(titles, pa.string()), check_utf8=False),
+        ).columns
+    except pa.ArrowInvalid:
+        return None
 
 
 def _holds(column: Any, pattern: str) -> bool:
