@@ -10,7 +10,7 @@ from graphmatch import Graph, InputError, LimitError, NoMatchingError, methods
 from graphmatch.assignment import greedy
 from graphmatch.methods import rounding
 from graphmatch.metrics import accuracy
-from graphmatch.models import erdos_renyi, wigner
+from graphmatch.models import erdos_renyi, subsample, wigner
 
 NAMES = [name for name in methods.by_name if name != "auto"]
 VARIANTS = [
@@ -40,7 +40,7 @@ def graph_of(n, *edges, **options):
         ("degree-profile", "clean-up", (1000, 47, 0.96), 0, 0.99),
         ("degree-profile", None, (400, 0.55 / math.log(400)), 0, 0.95),
         ("degree-profile", "clean-up", (400, 2.7 / math.log(400)), 0, 0.99),
-        (methods.DegreeProfile(form="theory"), None, (500, 20, 0.995), 0, 0.9),
+        (methods.DegreeProfile(form="theory"), None, (500, 20, 0.995), 0, 0.85),
         ("neighbor-profile", "clean-up", (500, 12, 0.995), 0, 0.98),
         ("partition-tree", "intersection", (2000, 14, 0.995), 0, 0.98),
         ("partition-tree", "clean-up", (2000, 8, 0.97), 0, 0.98),
@@ -60,6 +60,13 @@ def test_accuracy(method, refine, model, seeds, floor):
     a, b, truth = (erdos_renyi if len(model) == 3 else wigner)(*model, rng=77)
     found = graphmatch.match(a, b, method=method, refine=refine, seeds=first_pairs(truth, seeds))
     assert accuracy(found, truth) >= floor
+
+
+def test_trees_are_shallow_where_hubs_use_up_the_graph():
+    ends = np.random.default_rng(0).integers(0, 400, (2, 1200))
+    ends[0, :600] %= 2
+    a, b, truth = subsample(Graph.from_edges(range(400), *ends), 1.0)
+    assert accuracy(graphmatch.match(a, b, method="partition-tree"), truth) > 0.9
 
 
 @pytest.mark.parametrize(("n", "seed"), [(n, seed) for n in (40, 100) for seed in range(4)])

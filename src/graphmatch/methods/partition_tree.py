@@ -11,12 +11,12 @@ import numpy as np
 from graphmatch.assignment import complete, greedy, unmatched
 from graphmatch.graph import Array, Graph
 from graphmatch.kernels import kernel
-from graphmatch.methods.inputs import edge_density
+from graphmatch.methods.inputs import degrees, edge_density
 from graphmatch.methods.rounding import AllPairs, Scorer, extended
 from graphmatch.methods.tree_signature import DEEPEST, signatures
 from graphmatch.runtime import in_blocks
 
-# The default tree is the deepest whose last level, d^m vertices if the graph were a tree, is within REACH n.
+# The default tree is the deepest whose last level would hold at most REACH n vertices in a tree.
 # Deeper trees tell more until the graph runs out of vertices, and then accuracy collapses.
 REACH = 4.0
 # Vertices of a per task.
@@ -69,7 +69,7 @@ class PartitionTree(AllPairs):
 
     def _scorer(self, a: Graph, b: Graph, rng: np.random.Generator) -> Scorer:
         p = self.p or edge_density(a, b)
-        depth = self.depth or _default_depth(min(a.n_vertices, b.n_vertices), p)
+        depth = self.depth or _default_depth(a, b)
         leaves = np.sort(rng.permutation(1 << depth)[: self.leaves])
         f_a, v_a, f_b, v_b = (
             part[:, leaves].astype(np.float32) for graph in (a, b) for part in signatures(graph, depth, p)
@@ -85,8 +85,12 @@ class PartitionTree(AllPairs):
         return score
 
 
-def _default_depth(n: int, p: float) -> int:
-    return min(DEEPEST, max(1, int(math.log(REACH * n) / math.log(max(n * p, 1.5)))))
+def _default_depth(a: Graph, b: Graph) -> int:
+    degree = np.concatenate([degrees(a), degrees(b)])
+    # The further neighbours of a typical neighbour: the mean degree in a random graph, far more among hubs.
+    branching = degree @ (degree - 1) / max(degree.sum(), 1)
+    levels = degree.mean() * branching ** np.arange(DEEPEST)
+    return max(1, int(np.count_nonzero(levels <= REACH * min(a.n_vertices, b.n_vertices))))
 
 
 @kernel
