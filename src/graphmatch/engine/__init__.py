@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
+from graphmatch.engine.attempt import pool
 from graphmatch.engine.exact import FEW_VERTICES, find_copy, try_all
 from graphmatch.engine.full import solve_full
 from graphmatch.engine.plan import Plan
 from graphmatch.engine.rounding import decide, settle_loose
-from graphmatch.engine.search import search
+from graphmatch.engine.search import Search
 from graphmatch.evidence.confidence import assess, assess_copy
 from graphmatch.evidence.frequencies import Start, sample_frequencies
 from graphmatch.evidence.judge import judge_problem
@@ -32,9 +33,9 @@ def solve(a: Graph, b: Graph, hints: Hints, plan: Plan, rng: np.random.Generator
     if max(problem.shape) <= FEW_VERTICES:
         partner = try_all(problem, a, b)
         return partner, judge_problem(problem, partner, rng)
-    attempts = search(problem, plan, rng)
+    attempts, weights = pool(Search(problem, plan, rng).run())
     starts = each(lambda attempt: Start.at(problem, attempt.partner), attempts)
-    frequencies = sample_frequencies(problem, starts, plan.effort, rng)
+    frequencies = sample_frequencies(problem, starts, weights, plan.effort, rng)
     partner = decide(problem, starts[0], frequencies, rng)
     partner = settle_loose(problem, starts[0], partner, np.minimum(frequencies.sum(1), 1), attempts[0].evidence.surplus < 0)
     return partner, assess(problem, starts[0], partner, attempts[0].evidence, frequencies)

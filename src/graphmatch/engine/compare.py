@@ -15,6 +15,7 @@ from graphmatch.evidence.noise import Noise
 from graphmatch.evidence.posterior import pair_log_odds
 from graphmatch.evidence.problem import Problem
 from graphmatch.graph import Array
+from graphmatch.hints import inverse
 from graphmatch.runtime import in_blocks, matmul, progress
 
 # This share of a belief is kept from the sweep before: without it beliefs swing between sweeps.
@@ -53,6 +54,19 @@ def compare_all_pairs(problem: Problem, schedule: Schedule, rng: np.random.Gener
     final = beliefs.beliefs()
     partner = greedy(final)
     partner[final[np.arange(n_a), partner] < LEAST_BELIEF] = -1
+    return with_seeds(partner, problem.seeds)
+
+
+def compare_cores(problem: Problem, schedule: Schedule, size: int, rng: np.random.Generator) -> Array:
+    """The same among the best connected vertices only, which is where two real networks are most alike."""
+    a, b = problem.channels.a, problem.channels.b
+    seeded_a, seeded_b = problem.seeds >= 0, inverse(problem.seeds, b.n) >= 0
+    rows, columns = (
+        np.sort(np.argsort(-(side.degree * (1 + 3 * seeded)), kind="stable")[:size])
+        for side, seeded in ((a, seeded_a), (b, seeded_b))
+    )
+    partner = np.full(a.n, -1, np.int32)
+    partner[rows] = np.append(columns, -1)[compare_all_pairs(problem.among(rows, columns), schedule, rng)]
     return with_seeds(partner, problem.seeds)
 
 

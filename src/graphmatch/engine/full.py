@@ -11,16 +11,20 @@ from graphmatch.engine.balance import Balance, pin_seeds
 from graphmatch.engine.schedule import with_seeds
 from graphmatch.evidence.features import gaussian_terms
 from graphmatch.evidence.likelihood import DECISIVE
-from graphmatch.evidence.matrices import Matrices, Part, standardised
+from graphmatch.evidence.matrices import Matrices, Part, View, swap_gains
 from graphmatch.evidence.posterior import pair_log_odds
 from graphmatch.graph import Array
 from graphmatch.lanes import LANES, padded
 from graphmatch.result import Assessment
 from graphmatch.runtime import matmul, progress
 
-TUNE = dict(rho=0.7, rho2=0.62, orders=3, sweeps=12, sweeps2=30, damp=0.0)
+# The correlations assumed, in turn. The first solves everything from sigma = 0.8 down to none.
+CORRELATIONS = (0.6, 0.67, 0.56, 0.58, 0.54, 0.75)
+SWEEPS = 30
 # Once beliefs overlap themselves this much, rounding and polishing finish sooner than more sweeps.
-FIRM = 0.25
+FIRM = 0.5
+# Message passing relies on averages, which fail below this many rows.
+SMALL = 200
 POLISH_ROUNDS = 12
 ANNEALING = np.geomspace(1, 200, 24)
 
@@ -32,30 +36,20 @@ def solve_full(matrices: Matrices, effort: int) -> tuple[Array, Assessment]:
         surplus = matrices.best_view(partner)[0]
         if surplus > most:
             best, most = partner, surplus
-        if surplus > DECISIVE and matrices.flattened[0] is matrices.parts[0]:
+        if surplus > DECISIVE and not matrices.structured:
             break
     if most > 0:
+        best = _swap(matrices, best) if matrices.structured else best
         best = _drop_absent(matrices, best)
     return best, matrices.assess(best)
 
 
 def _attempts(matrices: Matrices, effort: int) -> Iterator[tuple[Array, list[Part]]]:
-    flat, hinted = matrices.flattened, matrices.hinted(None)
-    prior = hinted + _profile_prior(matrices.parts, TUNE["rho"])
-    yield _pass_messages(matrices, [(part, TUNE["rho"]) for part in flat], prior, TUNE["sweeps"]), flat
-    if any(part is not form for part, form in zip(matrices.parts, flat, strict=True)) or min(hinted.shape) < 200:
-        yield _anneal(matrices, hinted + _profile_prior(matrices.parts, 0.9)), matrices.parts
-    # The entries' Hermite polynomials correlate too, at rho^k, and are independent of each other.
-    rho = TUNE["rho2"]
-    channels = [(_hermite(part, k), rho**k) for part in flat for k in range(1, TUNE["orders"] + 1)]
-    yield _pass_messages(matrices, channels, hinted + _profile_prior(matrices.parts, rho), TUNE["sweeps2"] * effort), flat
-
-
-def _hermite(part: Part, order: int) -> Part:
-    if order == 1:
-        return part
-    a, b = (standardised(_hermite_values(x, order)) for x in (part.a, part.b))
-    return Part(a, b, part.symmetric or order % 2 == 0)
+    hinted = matrices.hinted(None)
+    for number, rho in enumerate(CORRELATIONS[: 1 + effort]):
+        yield _pass_messages(matrices, rho, hinted + _profile_prior(matrices, rho), SWEEPS * effort), matrices.flattened
+        if number == 0 and (matrices.structured or min(hinted.shape) < SMALL):
+            yield _anneal(matrices, hinted + _profile_prior(matrices, 0.9)), matrices.parts
 
 
 def _hermite_values(x: Array, order: int) -> Array:
@@ -65,12 +59,12 @@ def _hermite_values(x: Array, order: int) -> Array:
     return value
 
 
-def _profile_prior(parts: list[Part], rho: float) -> Array:
+def _profile_prior(matrices: Matrices, rho: float) -> Array:
     """The log likelihood ratio of two rows' distributions of entries: the degree profile of a matrix."""
-    orders = np.tile([1, 2, 3], len(parts))
-    profiles = []
-    for side in ("a", "b"):
-        sums = np.column_stack([_hermite_values(getattr(p, side), k).sum(1) for p in parts for k in (1, 2, 3)])
+    parts, profiles = matrices.parts, []
+    orders = np.array([1] * matrices.diagonals[0].shape[1] + [1, 2, 3] * len(parts))
+    for side, diagonal in zip("ab", matrices.diagonals, strict=True):
+        sums = np.column_stack([diagonal, *(_hermite_values(getattr(p, side), k).sum(1) for p in parts for k in (1, 2, 3))])
         profiles.append((sums - sums.mean(0)) / (sums.std(0) + 1e-3))
     left, right = gaussian_terms(profiles[0], profiles[1], rho**orders)
     return matmul(left, right.T)
@@ -93,12 +87,12 @@ class _Beliefs:
         return beliefs
 
 
-def _pass_messages(matrices: Matrices, channels: list[tuple[Part, float]], prior: Array, sweeps: int) -> Array:
+def _pass_messages(matrices: Matrices, rho: float, prior: Array, sweeps: int) -> Array:
     """Approximate message passing. The echo terms take out what a pair hears of itself."""
-    beliefs, n = _Beliefs(matrices), max(prior.shape)
+    beliefs, parts, n = _Beliefs(matrices), matrices.flattened, max(prior.shape)
     scale = np.float32(n**-0.5)
     scores, last = prior, np.zeros_like(prior)
-    rights, lefts = [last] * len(channels), [last] * len(channels)
+    rights, lefts = [last] * len(parts), [last] * len(parts)
     heard = list(rights)
     seeded = np.count_nonzero(matrices.problem.seeds >= 0)
     for sweep in range(sweeps):
@@ -108,7 +102,7 @@ def _pass_messages(matrices: Matrices, channels: list[tuple[Part, float]], prior
         if sweep and overlap > FIRM + seeded / n:
             break
         y, scores = x * np.float32(n) - np.float32(x.sum() * n / x.size), prior.copy()
-        for c, (part, rho) in enumerate(channels):
+        for c, part in enumerate(parts):
             echo = np.float32((1 - overlap) * rho)
             heard[c] = matmul(rights[c], part.b) * scale - last if sweep else last
             right = matmul(y, part.b.T) * scale - echo * lefts[c]
@@ -136,7 +130,7 @@ def _polish(matrices: Matrices, parts: list[Part], partner: Array) -> Array:
     """Give each vertex its best partner given the others', while the correlation rises."""
     before = -1.0
     for _ in range(POLISH_ROUNDS):
-        views = [(part, max(part.correlation(partner), 0.01), 1.0) for part in parts]
+        views = [View(part, max(part.correlation(partner), 0.01), 1.0) for part in parts]
         now = sum(rho for _, rho, _ in views)
         if now < before + 1e-4:
             return partner if now >= before else previous
@@ -149,6 +143,22 @@ def _polish(matrices: Matrices, parts: list[Part], partner: Array) -> Array:
     return partner
 
 
+def _swap(matrices: Matrices, partner: Array) -> Array:
+    """Trade partners between near twins, which `_polish` cannot: each holds the other in place."""
+    views, partner = matrices.best_view(partner)[1], partner.copy()
+    rows = np.flatnonzero(partner >= 0)
+    seeded = matrices.problem.seeds[rows] >= 0
+    for _ in range(POLISH_ROUNDS):
+        gains = swap_gains(matrices.pair_ratios(partner, views), partner, views)
+        gains[seeded], gains[:, seeded] = 0, 0
+        best, own = gains.argmax(1), np.arange(len(rows))
+        mutual = (best[best] == own) & (gains[own, best] > 0.1)
+        if not mutual.any():
+            break
+        partner[rows[mutual]] = partner[rows[best[mutual]]]
+    return partner
+
+
 def _drop_absent(matrices: Matrices, partner: Array) -> Array:
     """Unpair the rows that do not correlate with their partners'."""
     rows = np.flatnonzero(partner >= 0)
@@ -156,6 +166,9 @@ def _drop_absent(matrices: Matrices, partner: Array) -> Array:
     for _ in range(3):
         own = matrices.pair_ratios(kept, matrices.best_view(kept)[1])[rows, partner[rows]]
         absent = (own < -pair_log_odds(*matrices.problem.shape, np.count_nonzero(kept >= 0))) & (matrices.problem.seeds[rows] < 0)
+        for part in matrices.parts:  # an outlying row fits badly, but still correlates
+            a, b = part.aligned(partner)
+            absent &= np.einsum("ij,ij->i", a, b) < 0.7 * np.linalg.norm(a, axis=1) * np.linalg.norm(b, axis=1)
         if not absent.any() or absent.all():
             break
         kept = partner.copy()

@@ -23,6 +23,7 @@ class Schedule:
     sweeps: int = 60
     measure_from: float = 0.5  # the share of firm beliefs at which the noise is measured
     jitter: float = 0.0  # noise in the prior, which makes a restart differ
+    half: int | None = None  # halves 2k and 2k + 1 of the anchors have none in common
     walks: bool = False  # whether signatures count short cycles
 
     def beta_at(self, sweep: int) -> float:

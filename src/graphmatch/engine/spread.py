@@ -16,14 +16,14 @@ TUNE = dict(sw=0.6, hold=6, ss=0.8, parts=4, budget=2000, lam=0.02, meas=4, gamm
 
 
 def spread_beliefs(
-    problem: Problem, schedule: Schedule, prior: Prior, anchors: int, rng: np.random.Generator, start: Array | None = None
+    problem: Problem, schedule: Schedule, prior: Prior, anchors: int, start: Array | None = None
 ) -> Array:
     """A partial matching, grown from `anchors` unusual vertices and from the pairs of `start`."""
     n_a, n_b = problem.shape
     noise, affinity = Noise.assumed(problem.channels, schedule.survival), problem.sources.weigh()
     guesses, held = choose_anchors(problem, prior, affinity, anchors)
-    if schedule.jitter:
-        held[rng.random(n_a) < 0.5] = -np.inf
+    if schedule.half is not None:  # vertices are shuffled, so any bit of their number splits them at random
+        held[(np.arange(n_a) >> (schedule.half // 2)) % 2 != schedule.half % 2] = -np.inf
     if start is not None:
         guesses[:, 0], held[:] = start, np.where(start >= 0, 2, -np.inf)
     beliefs = FewCandidates(problem.channels, guesses, held, problem.seeds, TUNE["budget"])

@@ -39,20 +39,21 @@ class Start:
         return Chain(problem, self.posterior, self.partner, self.movers, rng)
 
 
-def sample_frequencies(problem: Problem, starts: list[Start], effort: int, rng: np.random.Generator) -> Sparse:
-    """n_a x n_b. A chain seldom leaves the basin that it starts in, so each start counts the same."""
-    starts = starts * 2 if len(starts) == 1 else starts
+def sample_frequencies(problem: Problem, starts: list[Start], weights: Array, effort: int, rng: np.random.Generator) -> Sparse:
+    """n_a x n_b. A chain seldom leaves the basin that it starts in, so the starts are weighted from outside."""
+    if len(starts) == 1:
+        starts, weights = starts * 2, np.full(2, 0.5)
     affordable = MOST_VISITS // max(len(starts[0].movers), 1)
     sweeps = max(FEWEST_SWEEPS, effort * min(SWEEPS, affordable) // len(starts))
 
-    def run(job: tuple[Start, np.random.Generator]) -> Sparse:
-        chain = job[0].chain(problem, job[1])
+    def run(job: tuple[Start, float, np.random.Generator]) -> Sparse:
+        chain = job[0].chain(problem, job[2])
         for sweep in range(-(sweeps // 4), sweeps):
             progress("Weighing alternatives", max(sweep, 0) / sweeps)
             if sweep == 0:
                 chain.forget()
             chain.sweep()
-        return chain.frequencies()
+        return chain.frequencies() * np.float32(job[1])
 
-    first, *rest = each(run, list(zip(starts, rng.spawn(len(starts)), strict=True)))
-    return sum(rest, first) / np.float32(len(starts))
+    first, *rest = each(run, list(zip(starts, weights, rng.spawn(len(starts)), strict=True)))
+    return sum(rest, first)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
 
 from graphmatch.evidence.affinity import add_hinted
-from graphmatch.evidence.channels import Channels, make_side
 from graphmatch.evidence.confidence import conclude
 from graphmatch.evidence.features import normal_scores
 from graphmatch.evidence.likelihood import log_matchings
@@ -27,6 +27,7 @@ FEW_VALUES = 5
 STRUCTURED = 0.75
 # Eigenvalues beyond this multiple of their median lie outside a random matrix's.
 BULK_EDGE = 2.5
+SMOOTH = 0.2
 LISTED = 6
 
 
@@ -59,12 +60,19 @@ class Part:
         a, b = self.aligned(partner)
         products = (float(np.einsum("ij,ij->i", x, y).sum(dtype=float)) for x, y in ((a, b), (a, a), (b, b)))
         shared, own_a, own_b = products
-        return float(np.clip(shared / np.sqrt(own_a * own_b + 1e-30), 0, 0.9999))
+        return float(np.clip(shared / np.sqrt(own_a * own_b + 1e-30), 0, 0.9995))
+
+
+class View(NamedTuple):
+    part: Part
+    rho: float
+    worth: float  # what an entry counts for: less than one when entries repeat each other
 
 
 @dataclass(frozen=True)
 class Matrices:
     parts: list[Part]
+    diagonals: tuple[Array, Array]  # a column per layer
     problem: Problem  # the seeds, features and similarity; it has no edges
 
     @classmethod
@@ -77,23 +85,28 @@ class Matrices:
                 parts.append(Part(standardised(x - x.T), standardised(y - y.T), False))
             else:
                 parts.append(Part(x, y, True))
-        empty = Channels(*(make_side(sp.csr_array((g.n_vertices, g.n_vertices), dtype=bool)) for g in (a, b)))
-        return cls(parts, Problem.prepare(a, b, hints, empty))
+        bare = [Graph(g.labels, (sp.csr_array(g.layers[0].shape, dtype=bool),)) for g in (a, b)]
+        diagonals = [np.column_stack([normal_scores(layer.diagonal()) for layer in g.layers]) for g in (a, b)]
+        return cls(parts, (diagonals[0], diagonals[1]), Problem.prepare(bare[0], bare[1], hints))
 
     @cached_property
     def ranks(self) -> list[float]:
         return [min(effective_rank(part.a), effective_rank(part.b)) for part in self.parts]
 
+    @property
+    def structured(self) -> bool:
+        return min(self.ranks) <= STRUCTURED
+
     @cached_property
     def flattened(self) -> list[Part]:
-        """The parts with their dominant directions cut down to the size of the rest."""
+        """The parts without their dominant directions."""
         return [
             part if rank > STRUCTURED else Part(*each(_flattened, [part.a, part.b]), part.symmetric)  # type: ignore[call-arg]
             for part, rank in zip(self.parts, self.ranks, strict=True)
         ]
 
     def hinted(self, partner: Array | None) -> Array:
-        """n_a x n_b: log likelihood ratios from the diagonal, features and similarity."""
+        """n_a x n_b: log likelihood ratios from features and similarity."""
         n_a, n_b = self.problem.shape
         ratios = np.zeros((n_a, n_b), np.float32)
         if self.problem.sources.any:
@@ -101,28 +114,24 @@ class Matrices:
             in_blocks(add_hinted, n_a, 64, self.problem.sources.weigh(partner), *vertices, ratios)
         return ratios
 
-    def best_view(self, partner: Array) -> tuple[float, list[tuple[Part, float, float]]]:
-        """The surplus, and per part the form that shows most of it, its correlation, and what an entry counts."""
-        pairs, views, surplus = np.count_nonzero(partner >= 0), [], 0.0
-        for part, flat, rank in zip(self.parts, self.flattened, self.ranks, strict=True):
-            options = [(flat, 1.0, 1.0)]
-            if flat is not part:
-                a, b = part.aligned(partner)
-                residual = effective_rank(b - part.correlation(partner) * a)
-                flat_rank = min(effective_rank(flat.a), effective_rank(flat.b))
-                options = [(flat, flat_rank, flat_rank), (part, min(rank, residual) / 2, np.sqrt(rank * residual) / 2)]
-            rated = [(form, form.correlation(partner), share, worth) for form, share, worth in options]
-            ratios = [-share * pairs * (pairs - 1) / 4 * np.log1p(-(rho**2)) for _, rho, share, _ in rated]
-            form, rho, _, worth = rated[int(np.argmax(ratios))]
-            views.append((form, rho, worth))
-            surplus += max(ratios) - np.log1p(pairs)
-        return surplus + self.problem_surplus(partner), views
-
-    def problem_surplus(self, partner: Array) -> float:
+    def best_view(self, partner: Array) -> tuple[float, list[View]]:
+        """The surplus, and for each part the form that shows it."""
         hinted, cost = log_matchings(self.problem, partner)
-        return float(hinted.sum()) - cost
+        pairs, views, ratio, closer = np.count_nonzero(partner >= 0), [], float(hinted.sum()), -np.inf
+        for part, flat, rank in zip(self.parts, self.flattened, self.ranks, strict=True):
+            view = View(flat, flat.correlation(partner), 1.0 if flat is part else effective_rank(flat.a))
+            own = -view.worth * pairs * (pairs - 1) / 4 * np.log1p(-(view.rho**2)) - np.log1p(pairs)
+            if flat is not part:
+                rho, (a, b) = part.correlation(partner), part.aligned(partner)
+                roughness, closer = effective_rank(b - rho * a), max(closer, _closer_than_neighbours(a, b))
+                # Smooth matrices that differ smoothly agree in their fine detail by chance too.
+                if roughness < SMOOTH or own < cost / len(self.parts):
+                    view, own = View(part, rho, np.sqrt(rank * roughness) / 3), 0.0
+            views.append(view)
+            ratio += own
+        return max(ratio - cost, closer), views
 
-    def pair_ratios(self, partner: Array, views: list[tuple[Part, float, float]]) -> Array:
+    def pair_ratios(self, partner: Array, views: list[View]) -> Array:
         """n_a x n_b: the log likelihood ratio of each pair, given the rest of the matching."""
         ratios, rows = self.hinted(partner), np.flatnonzero(partner >= 0)
         for part, rho, worth in views:
@@ -140,13 +149,7 @@ class Matrices:
         columns = partner[rows]
         own = ratios[rows, columns]
         changes = ratios[rows] - own[:, None]
-        swaps = changes[:, columns]
-        swaps = swaps + swaps.T
-        for part, rho, worth in views:
-            # The entry between the two vertices, which their rows leave out or count as if it were 0.
-            a, b = part.aligned(partner)
-            swaps += np.float32(worth * rho / (1 - rho**2)) * (2 * a * b * part.symmetric)
-        changes[:, columns] = swaps
+        changes[:, columns] = swap_gains(ratios, partner, views)
         changes[:, seeds[seeds >= 0]] = -np.inf
         changes[np.arange(len(rows)), columns] = 0
         # A free vertex of a may be the rightful owner, or the two may have no partners.
@@ -162,6 +165,19 @@ class Matrices:
         listed = sp.csr_array((chances[row, column][order], (rows[row[order]], column[order])), shape=(n_a, n_b))
         rho = max(part.correlation(partner) for part in self.parts)
         return conclude(seeds, partner, confidence, listed, surplus, (rho, rho), len(rows))
+
+
+def swap_gains(ratios: Array, partner: Array, views: list[View]) -> Array:
+    """Among the matched vertices of a: the change in log likelihood when two trade partners."""
+    rows = np.flatnonzero(partner >= 0)
+    gains = ratios[rows][:, partner[rows]]
+    gains -= gains.diagonal().copy()[:, None]
+    gains = gains + gains.T
+    for part, rho, worth in views:
+        # The entry between the two, which their rows count twice or as if it were 0.
+        a, b = part.aligned(partner)
+        gains += np.float32(2 * part.symmetric * worth * rho / (1 - rho**2)) * a * b
+    return np.asarray(gains)
 
 
 def standardised(matrix: Array) -> Array:
@@ -182,6 +198,16 @@ def effective_rank(matrix: Array) -> float:
     return float(min(2 * own.sum() / fourth, 1)) if fourth > 1e-6 else 1.0
 
 
+def _closer_than_neighbours(a: Array, b: Array) -> float:
+    """Evidence in matrices of low rank. Their rows are points, and any two clouds of points can be paired
+    about as closely as a point is to its nearest neighbour: only being closer than that counts."""
+    lengths = np.square(a).sum(1)
+    apart = lengths[:, None] + lengths - 2 * matmul(a, a.T) - 2 * np.square(a)  # but for the pair's own entry
+    np.fill_diagonal(apart, np.inf)
+    floor = 1e-4 * len(a)
+    return float(np.log((np.maximum(apart.min(1), 0) + floor) / (np.square(a - b).sum(1) + floor)).sum())
+
+
 def _normal_entries(layer: object) -> Array:
     """Entries as normal scores, so that any rising function of them gives the same."""
     matrix = layer.toarray()  # type: ignore[attr-defined]
@@ -199,4 +225,4 @@ def _flattened(matrix: Array) -> Array:
     squares, axes = np.linalg.eigh(matrix.astype(float) @ matrix.T)
     sizes = np.sqrt(np.maximum(squares, 0))
     edge = max(BULK_EDGE * np.median(sizes), 1e-3 * sizes.max())
-    return standardised(((axes * np.minimum(edge / (sizes + 1e-30), 1)) @ (axes.T @ matrix)).astype(np.float32))
+    return standardised(((axes * (sizes <= edge)) @ (axes.T @ matrix)).astype(np.float32))

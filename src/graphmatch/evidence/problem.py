@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,7 +12,7 @@ from graphmatch.evidence.channels import Channels, make_channels
 from graphmatch.evidence.features import Columns
 from graphmatch.evidence.walks import closure
 from graphmatch.graph import Array, Graph
-from graphmatch.hints import Hints
+from graphmatch.hints import Hints, inverse
 from graphmatch.runtime import in_blocks
 
 # Candidates per vertex that features and similarity put forward, whatever the neighbours say.
@@ -29,14 +29,24 @@ class Problem:
     hinted: bool  # whether the user gave features or similarity
 
     @classmethod
-    def prepare(cls, a: Graph, b: Graph, hints: Hints, channels: Channels | None = None) -> Problem:
-        channels = channels or make_channels(a, b)
+    def prepare(cls, a: Graph, b: Graph, hints: Hints) -> Problem:
+        channels = make_channels(a, b)
         sources = Sources.prepare(channels, Columns.prepare(a, b, hints.features), hints.similarity)
         return cls(channels, sources, hints.seeds, hints.features is not None or hints.similarity is not None)
 
     @property
     def shape(self) -> tuple[int, int]:
         return self.channels.a.n, self.channels.b.n
+
+    def among(self, rows: Array, columns: Array) -> Problem:
+        """The problem on these vertices of a and of b, each in rising order."""
+        channels, whole = self.channels.among(rows, columns), self.sources.columns
+        part = Columns(whole.numbers_a[rows], whole.numbers_b[columns], whole.codes_a[rows], whole.codes_b[columns], whole.n_codes)
+        similarity = self.sources.similarity
+        if similarity is not None:
+            similarity = similarity[rows][:, columns].copy()
+        seeds = np.append(inverse(columns, self.shape[1]), np.int32(-1))[self.seeds[rows]]
+        return Problem(channels, replace(self.sources, channels=channels, columns=part, similarity=similarity), seeds, self.hinted)
 
     @cached_property
     def clustering(self) -> float:
