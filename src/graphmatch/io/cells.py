@@ -88,7 +88,8 @@ def encode(*columns: Cells) -> tuple[list[Hashable], list[Array]]:
         labels, codes = list(map(whole, seen)), codes.reshape(-1, len(columns)).T.ravel()
     order = _kept_order(labels)
     if order is not None:
-        labels, codes = [labels[k] for k in order.tolist()], inverse(order, len(labels))[codes]
+        codes = inverse(order, len(labels))[codes]
+        labels = np.fromiter(labels, object, len(labels))[order].tolist()
     return labels, np.split(codes, len(columns))
 
 
@@ -153,7 +154,8 @@ def _kept_order(labels: list[Any]) -> Array | None:
     empty = [labels.index(nothing) for nothing in ("", None) if nothing in labels]
     kept = np.delete(np.arange(len(labels)), empty)
     filled = [labels[k] for k in kept.tolist()] if empty else labels
-    if all(type(label) is int or (type(label) is str and label.isdecimal()) for label in filled):
+    kinds = set(map(type, filled))
+    if kinds == {int} or (kinds == {str} and "".join(filled).isdecimal()):
         try:
             return kept[np.argsort(np.array(filled, np.int64), kind="stable")]
         except (OverflowError, ValueError):

@@ -44,7 +44,10 @@ def read_delimited(data: bytes) -> Table:
         rest = [row for row in records(lines_of(data), separator, []) if row.line >= rows[0].line]
         body = without_comments(rest, separator, [])
         if has_header(rows):  # files that were joined repeat it
-            body[1:] = [row for row in body[1:] if row.cells != rows[0].cells]
+            others = [row for row in body if row.cells != rows[0].cells]
+            if len(others) + 1 < len(body) and not any({*rows[0].cells} & {*row.cells[:2]} for row in others):
+                cautions.append("repeats of the header were passed over")
+                body[1:] = others
         table = _padded(body, width, separator)
     layout = f"text separated by {SEPARATORS[separator]}"
     table = replace(table, header=header, comments=comments, layout=layout, cautions=cautions)

@@ -64,8 +64,11 @@ def write_graph(graph: Graph, path: PathLike) -> None:
     }
     if graph.weighted:
         table["weight"] = padded(weights)
-    if graph.directed:
-        table["type"] = np.full(len(sources) + len(alone), "Directed", object)
+    # Without this column, an edge from "source" to "target" would read as a repeat of the header.
+    if graph.directed or "source" in graph.labels:
+        table["type"] = np.full(
+            len(sources) + len(alone), "Directed" if graph.directed else "Undirected", object
+        )
     if len(parts) > 1:
         table["layer"] = padded(np.repeat(np.array(graph.layer_names, object), [part.nnz for part in parts]))
     write_table(table, path)

@@ -38,6 +38,8 @@ def without_comments(rows: list[Record], separator: str, comments: list[str]) ->
 
 def count_titles(rows: list[Record], separator: str) -> int:
     """How many rows stand above the table. A row that shares a label with the table is part of it."""
+    if [names.plain(cell) for cell in rows[0].cells[:2]] == ["a", "b"]:  # a header or an edge
+        return 0
     reach = min(MAX_TITLE_ROWS, len(rows) - 1)
     for at in range(reach + 1):
         if has_header(rows[at:]) and not any(map(str.isalpha, _labels(rows[:at]) & _labels(rows[at + 1 :]))):

@@ -21,6 +21,7 @@ QUOTED = re.compile(r'"[^"]*"')
 
 # Excel's "sep=;" and the fence around pasted text count as comments too.
 _COMMENT = re.compile(r"""\s*(#(?=[\s#]|$)|%(?=[\s%]|$)|//\s|"?sep=."?\s*$|```\w*\s*$)""")
+_QUOTED_CELL = re.compile(r'(?<![^\s,;])(?:"[^"]*")+')
 _ESCAPED = re.compile(f"'{FORMULA}")
 
 
@@ -49,7 +50,7 @@ def records(lines: Iterable[str], separator: str, comments: list[str]) -> Iterat
                 continue
             if separator == " ":
                 line = line.replace("\t", " ").partition(" # ")[0].strip()
-            elif '" ' in line:
+            elif '" ' in line and not held and line.count('"') % 2 == 0:
                 line = padded_quotes.sub(r"\1", line)
             held.append(line)
             yield line
@@ -74,10 +75,9 @@ def records(lines: Iterable[str], separator: str, comments: list[str]) -> Iterat
 
 def find_separator(data: bytes) -> str:
     """The first of `SEPARATORS` that stands, outside quotes, in a fair share of the first lines."""
-    filled = (line.strip(" \r\n") for line in lines_of(data) if line.strip() and not _COMMENT.match(line))
-    lines = list(islice(filled, SAMPLE))
+    head = "".join(islice((line for line in lines_of(data) if '"' in line or _is_filled(line)), SAMPLE))
+    lines = [line.strip(" ") for line in re.split(r"[\r\n]", _QUOTED_CELL.sub("q", head)) if _is_filled(line)]
     lines = [line for line in lines if not line.startswith(COMMENT_MARKS)] or lines
-    lines = re.sub(r'(?<![^\s,;])(?:"[^"]*")+', "q", "\n".join(lines)).split("\n")
     counts = {mark: sum(mark in line for line in lines) for mark in SEPARATORS}
     # Tabs that only end lines are padding.
     if not any("\t" in line.rstrip("\t") for line in lines):
@@ -90,3 +90,7 @@ def find_separator(data: bytes) -> str:
         if any(all_numbers(line.split()) for line in spaced) and all_numbers(" ".join(lines[1:]).split()):
             return " "
     return separator
+
+
+def _is_filled(line: str) -> bool:
+    return bool(line.strip()) and not _COMMENT.match(line)
