@@ -55,7 +55,7 @@ TRANSITIONS = {
 }
 REACH = {
     "`neighbor-profile` + clean-up, ER(500, 12, s)": Ladder(
-        partial(er, 500, 12), (0.995, 0.95, 0.92, 0.9, 0.85), "neighbor-profile", CLEAN_UP, 0.98
+        partial(er, 500, 12), (0.995, 0.98, 0.97, 0.95, 0.92), "neighbor-profile", CLEAN_UP, 0.98
     ),
     "`partition-tree` + intersection, ER(2000, 14, s)": Ladder(
         partial(er, 2000, 14), (0.995, 0.97, 0.95, 0.93, 0.9), "partition-tree", "intersection", 0.98
@@ -100,8 +100,8 @@ LITERAL = {
             {
                 "`PartitionTree()`, ER(2000, 8, s)": ("partition-tree", None),
                 '… `rounding="threshold"`': (methods.PartitionTree(rounding="threshold"), None),
-                "… then `Intersection()`": ("partition-tree", "intersection"),
-                '… then `Intersection(rounding="threshold")`': (
+                "`PartitionTree()` + `Intersection()`": ("partition-tree", "intersection"),
+                '… + `Intersection(rounding="threshold")`': (
                     "partition-tree",
                     methods.Intersection(rounding="threshold"),
                 ),

@@ -23,7 +23,7 @@ def reproduce(
     output: Annotated[Path, Option("--output", "-o", help="Folder for pictures and tables.")] = Path(
         "figures"
     ),
-    quick: Annotated[bool, Option("--quick", help="Small graphs and few runs: about a minute.")] = False,
+    quick: Annotated[bool, Option("--quick", help="Small graphs and few runs: a minute or less.")] = False,
     slashdot: Annotated[Path | None, Option(help="SNAP's Slashdot edge list, for Figure 6.")] = None,
     curves: Annotated[str | None, Option(help=f"Which to run, with commas: {', '.join(CURVES)}.")] = None,
     repeats: Annotated[int | None, Option(min=1, help="Pairs at each point. QP gets at most 3.")] = None,
