@@ -6,17 +6,26 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from graphmatch.evidence.frequencies import Start
 from graphmatch.evidence.likelihood import Evidence
 from graphmatch.graph import Array
 
-TUNE = dict(scale=0.02, least=0.1)
+# The shortfalls at which an attempt's weight falls to 1/e. The model is rough, so doubt outlasts the vote.
+VOTE_SCALE = 0.008
+DOUBT_SCALE = 0.04
+LEAST_DOUBT = 0.4
+LARGEST_POOL = 6
+# Attempts on unrelated networks agree on less than 0.2 of their evidence; right ones on 0.45 or more.
+REPRODUCED = 0.3
+# Nor do they fall short of each other by this much.
+OUTCLASSED = 0.2
 
 
 @dataclass(frozen=True)
 class Attempt:
     partner: Array
     evidence: Evidence
-    name: str = ""
+    near: Start  # where its last chain started
 
     def shortfall(self, best: Attempt) -> float:
         """How much less it explains than the best: in edges, as a share of those that the best loses."""
@@ -31,8 +40,25 @@ class Attempt:
         return float(strength[self.partner == best.partner].sum() / (strength.sum() + 1e-9))
 
 
-def pool(attempts: list[Attempt]) -> tuple[list[Attempt], Array]:
-    """The attempts that explain the graphs about as well as the first, and their weights."""
-    weights = np.exp([-attempt.shortfall(attempts[0]) / TUNE["scale"] for attempt in attempts])
-    kept = np.flatnonzero(weights > TUNE["least"])[:6]
-    return [attempts[k] for k in kept], weights[kept] / weights[kept].sum()
+@dataclass(frozen=True)
+class Pool:
+    """The attempts that explain the graphs about as well as the best, which is first."""
+
+    attempts: list[Attempt]
+    votes: Array  # their weights in choosing the answer
+    doubts: Array  # their weights in its confidence
+    reproduced: float  # the most that any other attempt agrees with the best; 1 if none was needed
+
+    @classmethod
+    def of(cls, attempts: list[Attempt], trust_likelihood: bool) -> Pool:
+        best = attempts[0]
+        shortfalls = np.array([attempt.shortfall(best) for attempt in attempts])
+        agreements = np.array([attempt.agreement(best) for attempt in attempts])
+        doubts = np.exp(-shortfalls / DOUBT_SCALE)
+        if len(attempts) > 1 and agreements[1:].max() > REPRODUCED:
+            # Where the closest repeat differs, the best is in doubt however much better it is.
+            repeat = 1 + np.flatnonzero(agreements[1:] > REPRODUCED)[0]
+            doubts[repeat] = max(doubts[repeat], LEAST_DOUBT)
+        kept = np.flatnonzero(doubts > 0.15)[:LARGEST_POOL]
+        reproduced = 1.0 if trust_likelihood or shortfalls[1] > OUTCLASSED else agreements[1:].max()
+        return cls([attempts[k] for k in kept], np.exp(-shortfalls[kept] / VOTE_SCALE), doubts[kept], reproduced)

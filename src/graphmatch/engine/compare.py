@@ -7,8 +7,8 @@ import numpy as np
 from graphmatch.assignment import greedy
 from graphmatch.engine.all_pairs import AllPairs
 from graphmatch.engine.balance import pin_seeds
-from graphmatch.engine.schedule import Schedule, firm_pairs, measure, with_seeds
-from graphmatch.engine.signatures import make_signatures
+from graphmatch.engine.schedule import MEASURE_EVERY, Schedule, firm_pairs, measure, with_seeds
+from graphmatch.engine.signatures import Signatures, make_signatures
 from graphmatch.evidence.affinity import Affinity, add_hinted
 from graphmatch.evidence.features import gaussian_terms
 from graphmatch.evidence.noise import Noise
@@ -20,29 +20,31 @@ from graphmatch.runtime import in_blocks, matmul, progress
 
 # This share of a belief is kept from the sweep before: without it beliefs swing between sweeps.
 DAMPING = 0.2
-MEASURE_EVERY = 5
 # Beliefs stand still when fewer than this share of the firm ones change in a sweep.
 STILL = 0.003
 # Rounding leaves weaker pairs to the sampler.
 LEAST_BELIEF = 0.05
-TUNE = dict(extra=0.75, rho=0.8, deg=1.0)
+# The share of the smaller graph that is assumed to be in both.
+OVERLAP = 0.95
+# The weight in the prior of channel degrees and cycles, and the correlation assumed for each of their edges.
+EXTRA_WEIGHT, EXTRA_SURVIVAL = 0.75, 0.8
 
 
-def compare_all_pairs(problem: Problem, schedule: Schedule, rng: np.random.Generator) -> Array:
+def compare_all_pairs(problem: Problem, schedule: Schedule, signatures: Signatures, rng: np.random.Generator) -> Array:
     """A partial matching."""
     n_a, n_b = problem.shape
     beliefs = AllPairs(problem.channels)
     balance = beliefs.balance
     noise, affinity = Noise.assumed(problem.channels, schedule.survival), problem.sources.weigh()
-    terms = _signature_terms(problem, schedule, rng)
+    terms = _signature_terms(signatures, schedule, rng)
     beliefs.set_prior(_prior(problem, terms, affinity, beliefs))
-    log_odds = pair_log_odds(n_a, n_b, schedule.overlap * min(n_a, n_b))
+    log_odds = pair_log_odds(n_a, n_b, OVERLAP * min(n_a, n_b))
     beliefs.start(log_odds)
     firm = np.full(n_a, -1, np.int32)
     for sweep in range(schedule.sweeps):
         progress("Comparing all pairs", sweep / schedule.sweeps)
         # Both graphs' factors say the same, so each counts half.
-        beliefs.sweep(noise, schedule.beta_at(sweep) / 2, schedule.cavity, DAMPING, log_odds)
+        beliefs.sweep(noise, schedule.beta_at(sweep) / 2, float(schedule.cavity), DAMPING, log_odds)
         before, firm = firm, firm_pairs(balance.best, balance.best_belief, n_b)
         share = np.count_nonzero(firm >= 0) / min(n_a, n_b)
         if share > (0.5 if schedule.beta[0] == schedule.beta[1] else 0.98) and np.mean(before != firm) < STILL:
@@ -66,20 +68,21 @@ def compare_cores(problem: Problem, schedule: Schedule, size: int, rng: np.rando
         for side, seeded in ((a, seeded_a), (b, seeded_b))
     )
     partner = np.full(a.n, -1, np.int32)
-    partner[rows] = np.append(columns, -1)[compare_all_pairs(problem.among(rows, columns), schedule, rng)]
+    core = problem.among(rows, columns)
+    found = compare_all_pairs(core, schedule, make_signatures(core.channels, 1, True), rng)
+    partner[rows] = np.append(columns, -1)[found]
     return with_seeds(partner, problem.seeds)
 
 
-def _signature_terms(problem: Problem, schedule: Schedule, rng: np.random.Generator) -> tuple[Array, Array]:
-    """Sweeps work out the trees themselves, so the prior holds only degrees and cycles."""
-    signatures = make_signatures(problem.channels, 1, schedule.walks)
+def _signature_terms(signatures: Signatures, schedule: Schedule, rng: np.random.Generator) -> tuple[Array, Array]:
+    """The prior as a product of two thin matrices."""
     rho = signatures.correlations(max(schedule.survival, 0.7))
-    rho[1:] = TUNE["rho"] ** signatures.edges[1:]
+    rho[1:] = EXTRA_SURVIVAL ** signatures.edges[1:]
     parts = [gaussian_terms(signatures.a[:, c], signatures.b[:, c], rho[c]) for c in (slice(1), slice(1, None))]
-    lefts, rights = [parts[0][0] * schedule.prior, parts[1][0] * TUNE["extra"]], [parts[0][1], parts[1][1]]
+    lefts, rights = [parts[0][0] * schedule.prior, parts[1][0] * EXTRA_WEIGHT], [parts[0][1], parts[1][1]]
     if schedule.jitter:
-        lefts.append(rng.standard_normal((problem.shape[0], 16), np.float32) * (schedule.jitter / 4))
-        rights.append(rng.standard_normal((problem.shape[1], 16), np.float32))
+        lefts.append(rng.standard_normal((len(signatures.a), 16), np.float32) * (schedule.jitter / 4))
+        rights.append(rng.standard_normal((len(signatures.b), 16), np.float32))
     return np.hstack(lefts), np.hstack(rights)
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from graphmatch.evidence.affinity import Affinity, alike
 from graphmatch.evidence.channels import VERTEX_BLOCK, Channels, Side, neighbour_sums, reverse_kind_of
-from graphmatch.evidence.noise import Noise, tempered
+from graphmatch.evidence.noise import Noise
 from graphmatch.evidence.votes import Ballot, clear, count_votes, enrol, make_ballot, nominate
 from graphmatch.graph import Array
 from graphmatch.kernels import inner, kernel
@@ -31,6 +31,8 @@ NEWS = 0.1
 WINDOW = 10.0
 # A signature can tell against a pair by this much at most: on real graphs its tails are not Gaussian.
 SIGNATURE_VETO = 8.0
+# Edges of b that one visit walks.
+VISIT_BUDGET = 2000
 # Edges of a in one thread's block.
 BLOCK_EDGES = 20_000
 
@@ -75,9 +77,9 @@ class State(NamedTuple):
 
 
 class FewCandidates:
-    def __init__(self, channels: Channels, guesses: Array, held: Array, seeds: Array, budget: int) -> None:
+    def __init__(self, channels: Channels, guesses: Array, held: Array, seeds: Array) -> None:
         n_a, n_b = channels.a.n, channels.b.n
-        self.channels, self.budget, self.free = channels, budget, seeds < 0
+        self.channels, self.free = channels, seeds < 0
         slots = aligned((n_a, WIDTH), SLOT)
         slots["partner"] = slots["source"] = -1
         first = np.where(self.free, np.where(held > -np.inf, guesses[:, 0], -1), seeds)
@@ -102,8 +104,8 @@ class FewCandidates:
         self.state.awake[:] = True
         self.state.settled[:] = ~self.free
 
-    def sweep(self, noise: Noise, affinity: Affinity, prior: Prior, rules: Rules, part: slice) -> int:
-        """Revisit the woken vertices in this part, and return how many there were."""
+    def sweep(self, noise: Noise, affinity: Affinity, prior: Prior, rules: Rules, part: slice) -> None:
+        """Revisit the woken vertices in this part."""
         state, a, b = self.state, self.channels.a, self.channels.b
         active = (np.flatnonzero(state.awake[part] & ~state.settled[part]) + (part.start or 0)).astype(np.int32)
         state.awake[part] = False
@@ -117,14 +119,13 @@ class FewCandidates:
         fresh = np.empty((len(active), WIDTH), SLOT)
 
         def revisit(start: int, stop: int) -> None:
-            ballot = make_ballot(self.most_voters, self.budget)
+            ballot = make_ballot(b, self.most_voters, VISIT_BUDGET)
             _revisit(active[start:stop], fresh[start:stop], a, b, state, affinity, prior, rules, ballot, self.visits)
 
         in_blocks(revisit, len(active), min(self.block, max(64, len(active) // 4)))
         state.slots.view("V64")[active] = fresh.view("V64")
         self.visits += len(active)
         self._listen()
-        return len(active)
 
     def _listen(self) -> None:
         _add_claims(self.state.slots, self.state.claim)
@@ -193,7 +194,7 @@ def _enrol_neighbours(i: int, a: Side, state: State, rules: Rules, ballot: Ballo
             if belief >= FAINT:
                 placed += belief
                 strength = np.log(belief) + state.spare_a[j] + state.spare_b[partner] - a.hub[i]
-                voters = enrol(ballot, voters, j, partner, reverse_kind_of(a, edge), strength, 2 * (belief < 0.5))
+                voters = enrol(ballot, voters, j, partner, reverse_kind_of(a, edge), strength, 2 * (belief < 0.5), np.float32(1))
     return voters, placed / max(a.ptr[i + 1] - a.ptr[i], 1)
 
 
@@ -230,7 +231,7 @@ def _revisit(
             guess = state.guesses[i, place] if place < state.guesses.shape[1] else state.best[i]
             if guess >= 0:
                 _, pinned = nominate(ballot, pinned, guess)
-        count = count_votes(ballot, voters, pinned, b, rules.weights, (chance + i) * 40503)
+        count = count_votes(ballot, voters, pinned, state.best[i] >= 0, b, rules.weights, (chance + i) * 40503)
         clear(ballot, count)
 
         most, listed = np.float32(0), 0
@@ -251,8 +252,8 @@ def _revisit(
             for column in range(columns):
                 likeness += prior.left[i, column] * prior.gain[column] * prior.right[k, column]
             score = rules.log_odds + max(trust * (likeness + prior.own_a[i] + prior.own_b[k]), -SIGNATURE_VETO)
-            score += tempered(candidate["total"], rules.beta, rules.first_edge) + alike(affinity, i, k)
-            score += rules.beta * (state.load_a[i] + state.load_b[k])
+            score += rules.beta * (candidate["total"] + state.load_a[i] + state.load_b[k]) + alike(affinity, i, k)
+            score += (1 - rules.beta) * min(candidate["total"], rules.first_edge)  # the first edge counts in full
             if rules.hold and k == state.guesses[i, 0] and score < state.held[i]:
                 score, candidate["best_source"] = state.held[i], -1
             candidate["last"] = _taken_by_others(state, i, k)

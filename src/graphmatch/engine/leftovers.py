@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 
 from graphmatch.assignment import greedy_pairs, unmatched
 from graphmatch.engine.few_candidates import Prior
-from graphmatch.evidence.channels import Side, neighbour_sums
+from graphmatch.evidence.channels import Side
 from graphmatch.evidence.problem import Problem
 from graphmatch.graph import Array
 from graphmatch.runtime import in_blocks
@@ -17,11 +19,14 @@ MOST_LEFTOVERS = 8000
 CHOICES = 24
 
 
-def pair_leftovers(problem: Problem, prior: Prior, partner: Array) -> Array:
+def pair_leftovers(problem: Problem, signatures: Callable[[], Prior], partner: Array) -> Array:
     """`partner` with guesses added. The sampler keeps those that turn out to support each other."""
+    if np.all(partner >= 0):
+        return partner
     rows, columns = map(_with_loose_neighbours, (problem.channels.a, problem.channels.b), unmatched(partner, problem.shape[1]))
     if len(rows) == 0 or len(columns) == 0:
         return partner
+    prior = signatures()
     left, right = prior.left[rows] * prior.gain, prior.right[columns].T
     choices = min(CHOICES, len(columns))
 
@@ -37,8 +42,8 @@ def pair_leftovers(problem: Problem, prior: Prior, partner: Array) -> Array:
 
 def _with_loose_neighbours(side: Side, loose: Array) -> Array:
     """The loose vertices most of whose neighbours are loose too, those with the most first."""
-    is_loose = np.zeros(side.n, np.float32)
-    is_loose[loose] = 1
-    company = neighbour_sums(side, is_loose, np.ones(len(side.reverse)))[loose]
+    is_loose = np.zeros(side.n, bool)
+    is_loose[loose] = True
+    company = side.matrix()[loose] @ is_loose.astype(np.float32)
     stranded = 2 * company > side.degree[loose]
     return loose[stranded][np.argsort(-company[stranded], kind="stable")[:MOST_LEFTOVERS]]

@@ -17,6 +17,8 @@ BYTES_PER_HALF_EDGE = 16
 FULL_BUFFERS = 24
 # What one all-pairs sweep costs per pair of vertices, in about nanoseconds.
 PER_PAIR, PER_KIND, PER_NEIGHBOUR = 2.5, 3.0, 0.04
+# No two all-pairs attempts of one wave have more vertices a side than this, times the effort.
+LARGEST_SIDE = 3000
 
 
 def check_memory(a: Graph, b: Graph, memory: int) -> int:
@@ -53,5 +55,13 @@ class Plan:
         return n_a * n_b * (PER_PAIR + PER_KIND * channels.n_kinds + PER_NEIGHBOUR * neighbours)
 
     def fits_twice(self, problem: Problem) -> bool:
-        """Whether two attempts may run at once."""
-        return 2 * buffer_bytes(*problem.shape, problem.channels.n_kinds) < min(self.spare_memory, 4e8)
+        """Whether two attempts of any form may run at once. It never changes their results."""
+        sizes = (min(n, LARGEST_SIDE * self.effort) for n in problem.shape)
+        return 2 * buffer_bytes(*sizes, problem.channels.n_kinds) < self.spare_memory
+
+    def fits_core(self, problem: Problem, size: int) -> bool:
+        return buffer_bytes(size, size, problem.channels.n_kinds) < self.spare_memory
+
+    def fits_signatures(self, problem: Problem, edges: int) -> bool:
+        """Each edge more makes about two and a half times as many trees."""
+        return sum(problem.shape) * 250 * 2.5 ** (edges - 6) < self.spare_memory

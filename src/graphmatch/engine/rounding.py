@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -20,10 +21,15 @@ from graphmatch.runtime import progress
 CONSISTENCY = 0.08
 # Below this frequency a vertex is placed by its neighbours instead.
 LEAST_FREQUENCY = 0.03
-TUNE = dict(quick=((GREEDY,),), slow=((2.0, 2.0), (1.0, 1.0, 1.0), (1.0, 1.5, 2.0, GREEDY)))
+# A vertex that is less likely than this to be in both graphs is left without a partner.
+ABSENT = 0.4
+# Rounds of sweeps, by sharpness. Beliefs about a random graph need only their gaps filled.
+Rounds = tuple[tuple[float, ...], ...]
+QUENCH: Rounds = ((GREEDY,),)
+ANNEAL: Rounds = ((2.0, 2.0), (1.0, 1.0, 1.0), (1.0, 1.5, 2.0, GREEDY))
 
 
-def polish(problem: Problem, partner: Array, prior: Prior, rounds: tuple[tuple[float, ...], ...], rng: np.random.Generator) -> Array:
+def polish(problem: Problem, partner: Array, prior: Callable[[], Prior], rounds: Rounds, rng: np.random.Generator) -> tuple[Array, Start]:
     """Anneal. Each round measures the rates again, and sweeps once at each of its sharpnesses."""
     for number, sharpnesses in enumerate(rounds):
         progress("Polishing", number / len(rounds))
@@ -34,7 +40,7 @@ def polish(problem: Problem, partner: Array, prior: Prior, rounds: tuple[tuple[f
         for sharpness in sharpnesses:
             chain.sweep(sharpness)
         partner = chain.partner
-    return partner
+    return partner, start
 
 
 def decide(problem: Problem, best: Start, frequencies: Sparse, rng: np.random.Generator) -> Array:
@@ -64,6 +70,3 @@ def settle_loose(problem: Problem, best: Start, partner: Array, chances: Array, 
     rows, columns = rows[:count], columns[:count]
     partner[rows[np.argsort(a.degree[rows], kind="stable")]] = columns[np.argsort(b.degree[columns], kind="stable")]
     return partner
-
-
-ABSENT = 0.3

@@ -4,95 +4,139 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
-from graphmatch.engine import rounding
 from graphmatch.engine.anchors import make_prior
-from graphmatch.engine.attempt import Attempt
+from graphmatch.engine.attempt import REPRODUCED, Attempt
 from graphmatch.engine.compare import compare_all_pairs, compare_cores
 from graphmatch.engine.few_candidates import Prior
 from graphmatch.engine.plan import Plan
-from graphmatch.engine.rounding import polish
-from graphmatch.engine.schedule import COOL, SHARP, Schedule
-from graphmatch.engine.signatures import make_signatures
+from graphmatch.engine.rounding import ANNEAL, QUENCH, polish
+from graphmatch.engine.schedule import COOL, CRAWL, CREEP, PERSIST, RESTARTS, SHARP, SPREAD, Schedule
+from graphmatch.engine.signatures import Signatures, make_signatures
 from graphmatch.engine.spread import spread_beliefs
-from graphmatch.evidence.likelihood import DECISIVE, best_surplus, weigh
+from graphmatch.evidence.likelihood import DECISIVE, weigh
 from graphmatch.evidence.problem import Problem
 from graphmatch.graph import Array
 from graphmatch.runtime import each
 
-Try = Callable[[np.random.Generator], Array]
-TUNE = dict(log=None, cheap=4e7, close=0.003, budget=4e7)
-SPREAD = Schedule(survival=0.8, beta=(1, 1), measure_from=2)
-CREEP = Schedule(survival=0.8, beta=(0.6, 0.6), measure_from=0.02)
-CRAWL = replace(CREEP, beta=(0.35, 0.8), sweeps=16)
+Propagate = Callable[[np.random.Generator], Array]
+TUNE = dict(log=None, consensus=True)
+
+# Trees of up to this many edges make a signature, and this many vertices are compared all against all.
+TREE_EDGES, ANCHORS = 6, 4000
+# Costs are `Plan.sweep_cost`, and the limits grow with effort.
+TRIVIAL_COST = 3e5  # below it, comparing all pairs is quicker than making signatures
+RESTART_BUDGET = 3e7  # restarts are made while their sweeps cost this much together
+SECOND_OPINION_COST = 4e7  # all pairs are compared although spreading has found something
+LAST_RESORT_COST = 2.5e8  # all pairs are compared because it has not
+CORE_SIZES = (2000, 1000)
+# From this density a vertex's votes reach every other, and spreading saves nothing.
+CROWDED = 0.06
+# Larger graphs fill both threads with one attempt, and get no second opinion.
+LARGE_HALF_EDGES = 2e6
+# Two attempts have found the same thing when they are this close in shortfall and agreement.
+CLOSE, SAME = 0.003, 0.5
+# Below this survival attempts can agree and still both fall short.
+NOISY = 0.6
 
 
 class Search:
     def __init__(self, problem: Problem, plan: Plan, rng: np.random.Generator) -> None:
         self.problem, self.plan, self.rng = problem, plan, rng
-        a, b = problem.channels.a, problem.channels.b
-        self.plain = problem.clustering == 0 and not (a.uneven or b.uneven)
-        self.regular = min(a.degree.var(), b.degree.var()) < 0.5 * len(a.idx) / a.n * (1 - a.density)
-        self.prior = make_prior(make_signatures(problem.channels, 6, self.regular or not self.plain), 0.8)
         self.cost = plan.sweep_cost(problem)
+        self.large = len(problem.channels.a.idx) > LARGE_HALF_EDGES
         self.attempts: list[Attempt] = []
 
     def run(self) -> list[Attempt]:
         """Every attempt made, best first."""
-        for wave in self._plain_waves() if self.plain else self._real_waves():
+        for wave in self._random_graph_waves() if self.problem.like_random else self._real_graph_waves():
             jobs = list(zip(wave, self.rng.spawn(len(wave)), strict=True))
-            self.attempts += each(self._attempt, jobs) if len(self.problem.channels.a.idx) < 2e6 else map(self._attempt, jobs)
+            together = not self.large and self.plan.fits_twice(self.problem)
+            self.attempts += each(self._attempt, jobs) if together else map(self._attempt, jobs)
             self.attempts.sort(key=lambda attempt: -attempt.evidence.surplus)
-            if self._finished():
-                break
         if TUNE["log"]: TUNE["log"](self.attempts)
         return self.attempts
 
-    def _attempt(self, job: tuple[Try, np.random.Generator]) -> Attempt:
+    def _random_graph_waves(self) -> Iterator[list[Propagate]]:
+        """Here the likelihood can be trusted, so the first success ends the search."""
+        for wave in self._ladder():
+            yield wave
+            if self.attempts[0].evidence.surplus > DECISIVE:
+                return
+
+    def _ladder(self) -> Iterator[list[Propagate]]:
+        a, effort = self.problem.channels.a, self.plan.effort
+        affordable = self.cost < LAST_RESORT_COST * effort
+        if not affordable or (self.cost > TRIVIAL_COST and a.density < CROWDED):
+            yield [self._spread(SPREAD, self.prior)]
+            for step in range(1, 2 + (effort > 1)):
+                edges = TREE_EDGES + step * (not affordable)
+                if self.plan.fits_signatures(self.problem, edges) and (step == 1 or not affordable):
+                    wider = make_prior(make_signatures(self.problem.channels, edges, not self.large), 0.75)
+                    yield [self._spread(PERSIST, wider, ANCHORS * 4**step)]
+        if affordable:
+            # In a sparse graph a pair's echo is partly news, since few other paths bring it.
+            cavity = 0.8 if len(a.idx) < 15 * a.n else 1.0
+            yield [self._compare(replace(SHARP, cavity=cavity))]
+            for wave in range(min(2 * effort**2, int(RESTART_BUDGET * effort**2 / 2 / self.cost))):
+                restarts = RESTARTS[2 * (wave % 2) :][:2]
+                yield [self._compare(replace(restart, jitter=0.3 * (wave > 1))) for restart in restarts]
+
+    def _real_graph_waves(self) -> Iterator[list[Propagate]]:
+        """Here wrong matchings can look likely too, so the search ends when two attempts find the same."""
+        effort, prior = self.plan.effort, self.prior
+        yield [self._spread(replace(CREEP, half=0), prior), self._spread(replace(CRAWL, half=1), prior)]
+        noisy = min(self.attempts[0].evidence.seen.survival) < NOISY
+        if self.cost < SECOND_OPINION_COST * effort:
+            for wave in range(max(1, min(3 * effort, int(RESTART_BUDGET * effort / 3 / self.cost)))):
+                if self._converged() and (wave or not noisy):
+                    return
+                yield [self._compare(replace(schedule, jitter=0.5 * (wave > 0))) for schedule in (COOL, SHARP)]
+        elif self.attempts[1].agreement(self.attempts[0]) < REPRODUCED:
+            if self.problem.clustering == 0 and self.cost < LAST_RESORT_COST * effort:
+                yield [self._compare(SHARP)]
+            yield [self._cores(size) for size in CORE_SIZES if self.plan.fits_core(self.problem, size)]
+        for wave in range(effort * (not self.large) * TUNE["consensus"]):
+            best, second = self.attempts[:2]
+            if self._converged() or second.agreement(best) < REPRODUCED:
+                return
+            # Keep what both found, and grow the rest again.
+            agreed = np.where(best.partner == second.partner, best.partner, -1)
+            yield [
+                self._spread(replace(schedule, half=2 * wave + 2 + side), prior, 4 * ANCHORS, agreed)
+                for side, schedule in enumerate((CREEP, CRAWL))
+            ]
+
+    def _converged(self) -> bool:
+        best, second = self.attempts[:2]
+        close = second.shortfall(best) < CLOSE / self.plan.effort and second.agreement(best) > SAME
+        return close and len(self.attempts) > self.plan.effort
+
+    @cached_property
+    def prior(self) -> Prior:
+        return make_prior(make_signatures(self.problem.channels, TREE_EDGES, not self.problem.like_random), 0.8)
+
+    @cached_property
+    def degrees_and_cycles(self) -> Signatures:
+        """The all-pairs form works out the trees itself."""
+        return make_signatures(self.problem.channels, 1, True)
+
+    def _attempt(self, job: tuple[Propagate, np.random.Generator]) -> Attempt:
         propagate, rng = job
-        partner = polish(self.problem, propagate(rng), self.prior, rounding.TUNE["quick" if self.plain else "slow"], rng)
-        return Attempt(partner, weigh(self.problem, partner), getattr(propagate, "name", ""))
+        rounds = QUENCH if self.problem.like_random else ANNEAL
+        partner, near = polish(self.problem, propagate(rng), lambda: self.prior, rounds, rng)
+        return Attempt(partner, weigh(self.problem, partner), near)
 
-    def _finished(self) -> bool:
-        best, *others = self.attempts
-        if self.plain:
-            return best_surplus(self.problem, best.partner, best.evidence) > DECISIVE
-        return others[0].shortfall(best) < TUNE["close"] / self.plan.effort and others[0].agreement(best) > 0.7 and len(others) >= self.plan.effort
+    def _spread(self, schedule: Schedule, prior: Prior, anchors: int = ANCHORS, start: Array | None = None) -> Propagate:
+        return lambda _: spread_beliefs(self.problem, schedule, prior, anchors, start)
 
-    def _spread(self, schedule: Schedule, anchors: int = 4000, prior: Prior | None = None) -> Try:
-        f = lambda rng: spread_beliefs(self.problem, schedule, prior or self.prior, anchors)
-        f.name = "spr"
-        return f
+    def _compare(self, schedule: Schedule) -> Propagate:
+        signatures = self.degrees_and_cycles
+        return lambda rng: compare_all_pairs(self.problem, schedule, signatures, rng)
 
-    def _compare(self, schedule: Schedule) -> Try:
-        f = lambda rng: compare_all_pairs(self.problem, schedule, rng)
-        f.name = "cool" if schedule.cavity < 1 else "sharp"
-        return f
-
-    def _cores(self, schedule: Schedule, size: int) -> Try:
-        f = lambda rng: spread_beliefs(self.problem, CREEP, self.prior, 1, compare_cores(self.problem, schedule, size, rng))
-        f.name = "core"
-        return f
-
-    def _plain_waves(self) -> Iterator[list[Try]]:
-        a = self.problem.channels.a
-        if self.cost > 3e5 and (a.density < 0.05 or self.cost > 2.5e8):
-            yield [self._spread(SPREAD)]
-        if self.cost < 2.5e8 * self.plan.effort:
-            yield [self._compare(replace(SHARP, walks=self.regular))]
-        else:
-            yield [self._spread(SPREAD, 16000, make_prior(make_signatures(self.problem.channels, 7, self.regular), 0.78))]
-
-    def _real_waves(self) -> Iterator[list[Try]]:
-        yield [self._spread(replace(CREEP, half=0)), self._spread(replace(CRAWL, half=1))]
-        effort = self.plan.effort
-        if self.cost < TUNE["cheap"] * effort:
-            for wave in range(max(1, min(3 * effort, int(TUNE["budget"] * effort / 4 / self.cost)))):
-                jitter = 0.5 * (wave > 0)
-                yield [self._compare(replace(COOL, jitter=jitter)), self._compare(replace(SHARP, jitter=jitter, sweeps=30))]
-        elif self.attempts[1].agreement(self.attempts[0]) < 0.5:
-            yield [self._cores(COOL, 2000), self._cores(COOL, 1000)]
-        elif len(self.problem.channels.a.idx) < 2e6 * effort:
-            yield [self._spread(replace(CREEP, half=2)), self._spread(replace(CRAWL, half=3))]
+    def _cores(self, size: int) -> Propagate:
+        prior = self.prior
+        return lambda rng: spread_beliefs(self.problem, CREEP, prior, 1, compare_cores(self.problem, COOL, size, rng))

@@ -2,22 +2,31 @@
 
 from __future__ import annotations
 
+from itertools import count
+
 import numpy as np
 
 from graphmatch.engine.anchors import choose_anchors
 from graphmatch.engine.few_candidates import FewCandidates, Prior, Rules
-from graphmatch.engine.schedule import Schedule, firm_pairs, measure, with_seeds
+from graphmatch.engine.schedule import MEASURE_EVERY, Schedule, firm_pairs, measure, with_seeds
 from graphmatch.evidence.noise import Noise
 from graphmatch.evidence.problem import Problem
 from graphmatch.graph import Array
 from graphmatch.runtime import progress
 
-TUNE = dict(sw=0.6, hold=6, ss=0.8, parts=4, budget=2000, lam=0.02, meas=4, gamma=0.0, patience=4)
+# Signatures and votes overlap, so a signature counts for this much.
+SIGNATURE_WEIGHT = 0.6
+# The log odds at which the pairs of an earlier result are held.
+HELD_START = 2.0
+# A vertex's unlisted options count as at least this share of b, however few are free.
+LEAST_FREE = 0.02
+# Growth has stopped when the sure pairs gain less than this share in `Schedule.patience` sweeps.
+LEAST_GROWTH = 0.002
+# A sweep of this many vertices goes in parts, so that later ones hear the earlier ones.
+LARGE_SWEEP, PARTS = 20_000, 4
 
 
-def spread_beliefs(
-    problem: Problem, schedule: Schedule, prior: Prior, anchors: int, start: Array | None = None
-) -> Array:
+def spread_beliefs(problem: Problem, schedule: Schedule, prior: Prior, anchors: int, start: Array | None = None) -> Array:
     """A partial matching, grown from `anchors` unusual vertices and from the pairs of `start`."""
     n_a, n_b = problem.shape
     noise, affinity = Noise.assumed(problem.channels, schedule.survival), problem.sources.weigh()
@@ -25,34 +34,30 @@ def spread_beliefs(
     if schedule.half is not None:  # vertices are shuffled, so any bit of their number splits them at random
         held[(np.arange(n_a) >> (schedule.half // 2)) % 2 != schedule.half % 2] = -np.inf
     if start is not None:
-        guesses[:, 0], held[:] = start, np.where(start >= 0, 2, -np.inf)
-    beliefs = FewCandidates(problem.channels, guesses, held, problem.seeds, TUNE["budget"])
+        guesses[start >= 0, 0], held[start >= 0] = start[start >= 0], HELD_START
+    beliefs = FewCandidates(problem.channels, guesses, held, problem.seeds)
     state, history = beliefs.state, []
-    for sweep in range(100000):
+    for sweep in count():
         placed = float(state.mass_a.sum())
         progress("Spreading beliefs", placed / min(n_a, n_b))
-        free = max(np.sqrt(max(n_a - placed, 1) * max(n_b - placed, 1)), TUNE["lam"] * n_b)
-        rules = Rules(
-            noise.edge_weights,
-            noise.typical_weight,
-            schedule.beta_at(sweep),
-            schedule.cavity,
-            TUNE["sw"] * schedule.prior,
-            -float(np.log(free)),
-            sweep < TUNE["hold"],
-        )
-        if sweep == TUNE["hold"]:
+        free = max(np.sqrt(max(n_a - placed, 1) * max(n_b - placed, 1)), LEAST_FREE * n_b)
+        weights = schedule.beta_at(sweep), float(schedule.cavity), SIGNATURE_WEIGHT * schedule.prior
+        rules = Rules(noise.edge_weights, noise.typical_weight, *weights, -float(np.log(free)), sweep < schedule.patience)
+        if sweep == schedule.patience:
             state.awake[held > -np.inf] = True
-        parts = TUNE["parts"] if np.count_nonzero(state.awake) > 20000 else 1
-        visited = sum(beliefs.sweep(noise, affinity, prior, rules, slice(n_a * p // parts, n_a * (p + 1) // parts)) for p in range(parts))
+        parts = PARTS if np.count_nonzero(state.awake & ~state.settled) > LARGE_SWEEP else 1
+        for part in range(parts):
+            beliefs.sweep(noise, affinity, prior, rules, slice(n_a * part // parts, n_a * (part + 1) // parts))
         sure = np.count_nonzero(state.belief > 0.9)
         history.append(sure)
-        if TUNE.get("v"): TUNE["v"](sweep, visited, sure, state, noise)
-        if sure > 0.9 * min(n_a, n_b) and visited < 0.01 * n_a:
+        if sure > 0.9 * min(n_a, n_b) and sweep and sure - history[-2] < LEAST_GROWTH * 10 * sure:
             break
-        if sweep >= TUNE["hold"] + TUNE["patience"] and sure <= max(history[: -TUNE["patience"]]) * 1.001:
+        if sure > 0.99 * min(n_a, n_b):
             break
-        if sure > schedule.measure_from * min(n_a, n_b) and (sweep + 1) % TUNE["meas"] == 0:
+        if sweep >= 2 * schedule.patience and sure <= max(history[: -schedule.patience]) * (1 + LEAST_GROWTH):
+            break
+        if sure > schedule.measure_from * min(n_a, n_b) and (sweep + 1) % MEASURE_EVERY == 0:
             noise, affinity = measure(problem, firm_pairs(state.best, state.belief, n_b))
-            beliefs.wake_all()
+            if (sweep + 1).bit_count() == 1:  # ever more rarely, since the rates change ever less
+                beliefs.wake_all()
     return with_seeds(firm_pairs(state.best, state.belief, n_b, 0.3), problem.seeds)

@@ -22,8 +22,8 @@ MAX_KINDS = 16
 # Weight levels by the number of channels (directions x layers), so that the combinations fit MAX_KINDS.
 LEVELS = {1: 5, 2: 3}
 FEWEST_LEVELS = 2
-# Heterogeneity below this is sampling noise.
-EVEN_DEGREES = 0.1
+# Heterogeneity below this, and below its own sampling noise, counts as none.
+EVEN_DEGREES = 0.08
 # Vertices in one thread's block, for kernels that make one pass over the edges.
 VERTEX_BLOCK = 1 << 14
 
@@ -36,6 +36,7 @@ class Side(NamedTuple):
     kind: Array  # uint8 per half-edge, as its row sees it; empty when there is only one kind
     hub: Array  # half the log of a vertex's expected degree over the mean: what its edges are discounted by
     reverse: Array  # by kind: the kind of the same edge, seen from its other end
+    temper: Array  # per half-edge: the root of the share of its weight that it gets; empty for all of it
     uneven: bool  # False when `hub` is all zeros
 
     @property
@@ -95,12 +96,17 @@ def kind_of(side: Side, edge: int) -> int:
 
 
 @inner
+def temper_of(side: Side, edge: int) -> float:
+    return side.temper[edge] if len(side.temper) else np.float32(1)  # type: ignore[return-value]
+
+
+@inner
 def reverse_kind_of(side: Side, edge: int) -> int:
     return int(side.reverse[side.kind[edge]]) if len(side.kind) else 0
 
 
 def neighbour_sums(side: Side, values: Array, by_kind: Array) -> Array:
-    """Per vertex: the sum of its neighbours' values, each times the factor for the edge's kind."""
+    """Per vertex: the sum of its neighbours' values, each times its edge's factor by kind, and temper."""
     sums = np.empty(side.n, np.float32)
     values, by_kind = np.asarray(values, np.float32), np.asarray(by_kind, np.float32)
     in_blocks(_sum_neighbours, side.n, VERTEX_BLOCK, side, values, by_kind, sums)
@@ -112,7 +118,7 @@ def _sum_neighbours(start: int, stop: int, side: Side, values: Array, by_kind: A
     for i in range(start, stop):
         total = np.float32(0)
         for edge in range(side.ptr[i], side.ptr[i + 1]):
-            total += values[side.idx[edge]] * by_kind[kind_of(side, edge)]
+            total += values[side.idx[edge]] * by_kind[kind_of(side, edge)] * temper_of(side, edge) ** 2
         sums[i] = total
 
 
@@ -192,7 +198,7 @@ def make_side(skeleton: Sparse, kinds: Array | None = None) -> Side:
     uneven = heterogeneity(degree)
     expected = np.maximum(mean + uneven * (degree - mean), min(0.5, mean) + 1e-9)
     hub = (np.log(expected / (mean + 1e-9)) / 2).astype(np.float32)
-    side = Side(ptr, idx, np.zeros(0, np.uint8) if kinds is None else kinds, hub, np.arange(MAX_KINDS), uneven > 0)
+    side = Side(ptr, idx, np.zeros(0, np.uint8) if kinds is None else kinds, hub, np.arange(MAX_KINDS), np.zeros(0, np.float32), uneven > 0)
     if kinds is not None:
         side.reverse[kinds] = side.matrix(kinds).tocsc().data
     return side
@@ -203,7 +209,7 @@ def heterogeneity(degree: Array) -> float:
     mean = degree.sum() / len(degree)
     variance = np.square(degree, dtype=float).sum() / len(degree) - mean**2
     share = 1 - mean * (1 - mean / len(degree)) / max(variance, 1e-9)
-    return float(share) if share > EVEN_DEGREES else 0.0
+    return float(share) if share > EVEN_DEGREES + 2.5 / np.sqrt(len(degree)) else 0.0
 
 
 def weight_levels(weights: Array, levels: int) -> Array:

@@ -19,12 +19,15 @@ UNRELATED_CAP = 0.49
 TUNE = dict(entropy=0.5)
 
 
-def assess(problem: Problem, start: Start, partner: Array, evidence: Evidence, frequencies: Sparse) -> Assessment:
+def assess(problem: Problem, start: Start, partner: Array, evidence: Evidence, frequencies: Sparse, reproduced: float = 1.0) -> Assessment:
     """`start` is the matching that the rates were measured on, and `evidence` is that of `partner`."""
     ceiling, symmetric = orbit_chances(problem, partner, evidence, exact=False)
     chances = at_pairs(frequencies, partner)
     surplus = best_surplus(problem, partner, evidence)
     surplus = max(surplus, evidence.surplus + TUNE["entropy"] * -np.log(np.maximum(chances, 0.1))[evidence.support > 0].sum())
+    if TUNE.get("log"): TUNE["log"](problem, start, partner, evidence, chances, ceiling, reproduced)
+    if reproduced < 0.3:
+        surplus = min(surplus, RELATED - 30 * (0.3 - reproduced) - 1)
     # A symmetry that the chain never crossed shares out what it found.
     share = np.minimum(ceiling / np.maximum(chances, 1e-9), 1)
     candidates = scaled_rows(frequencies, share).maximum(scaled_rows(symmetric, share < 0.8))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,10 +15,14 @@ from graphmatch.graph import Array, Sparse
 from graphmatch.runtime import each, progress
 
 # Sweeps of all chains together, and the fewest that one chain makes.
-SWEEPS = 48
+SWEEPS = 32
 FEWEST_SWEEPS = 6
 # Sweeps are cut back once they would make more visits than this.
-MOST_VISITS = 1_200_000
+MOST_VISITS = 500_000
+# Rates are not measured again when a smaller share of the pairs has changed.
+SMALL_CHANGE = 0.01
+# With fewer vertices to move, one chain is done before a second thread has started.
+WORTH_TWO_CHAINS = 100
 
 
 @dataclass(frozen=True)
@@ -26,34 +30,43 @@ class Start:
     """A matching, with what a chain needs to start from it."""
 
     partner: Array
-    seen: Agreement
     posterior: Posterior
     movers: Array
 
     @classmethod
-    def at(cls, problem: Problem, partner: Array) -> Start:
-        seen = agreement(problem.channels, partner)
-        return cls(partner, seen, Posterior.fit(problem, partner, seen), movable(problem, partner, seen))
+    def at(cls, problem: Problem, partner: Array, seen: Agreement | None = None) -> Start:
+        seen = seen or agreement(problem.channels, partner)
+        return cls(partner, Posterior.fit(problem, partner, seen), movable(problem, partner, seen))
+
+    def moved_to(self, problem: Problem, partner: Array, seen: Agreement) -> Start:
+        """The same for a matching that a chain from here has reached."""
+        if np.mean(partner != self.partner) < SMALL_CHANGE:
+            return replace(self, partner=partner)
+        return Start.at(problem, partner, seen)
 
     def chain(self, problem: Problem, rng: np.random.Generator) -> Chain:
         return Chain(problem, self.posterior, self.partner, self.movers, rng)
 
 
-def sample_frequencies(problem: Problem, starts: list[Start], weights: Array, effort: int, rng: np.random.Generator) -> Sparse:
-    """n_a x n_b. A chain seldom leaves the basin that it starts in, so the starts are weighted from outside."""
-    if len(starts) == 1:
-        starts, weights = starts * 2, np.full(2, 0.5)
+def sample_frequencies(problem: Problem, starts: list[Start], effort: int, rng: np.random.Generator) -> list[Sparse]:
+    """An n_a x n_b matrix for each start, since a chain seldom leaves the basin that it starts in."""
+    if len(starts) == 1 and len(starts[0].movers) > WORTH_TWO_CHAINS:
+        return [mixture(sample_frequencies(problem, starts * 2, effort, rng), np.ones(2))]
     affordable = MOST_VISITS // max(len(starts[0].movers), 1)
     sweeps = max(FEWEST_SWEEPS, effort * min(SWEEPS, affordable) // len(starts))
 
-    def run(job: tuple[Start, float, np.random.Generator]) -> Sparse:
-        chain = job[0].chain(problem, job[2])
+    def run(job: tuple[Start, np.random.Generator]) -> Sparse:
+        chain = job[0].chain(problem, job[1])
         for sweep in range(-(sweeps // 4), sweeps):
             progress("Weighing alternatives", max(sweep, 0) / sweeps)
             if sweep == 0:
                 chain.forget()
             chain.sweep()
-        return chain.frequencies() * np.float32(job[1])
+        return chain.frequencies()
 
-    first, *rest = each(run, list(zip(starts, weights, rng.spawn(len(starts)), strict=True)))
+    return each(run, list(zip(starts, rng.spawn(len(starts)), strict=True)))
+
+
+def mixture(frequencies: list[Sparse], weights: Array) -> Sparse:
+    first, *rest = (part * np.float32(weight) for part, weight in zip(frequencies, weights / weights.sum(), strict=True))
     return sum(rest, first)

@@ -22,4 +22,4 @@ def judge(a: Graph, b: Graph, hints: Hints, partner: Array, rng: np.random.Gener
 
 def judge_problem(problem: Problem, partner: Array, rng: np.random.Generator) -> Assessment:
     start = Start.at(problem, partner)
-    return assess(problem, start, partner, weigh(problem, partner), sample_frequencies(problem, [start], np.ones(1), 1, rng))
+    return assess(problem, start, partner, weigh(problem, partner), sample_frequencies(problem, [start], 1, rng)[0])

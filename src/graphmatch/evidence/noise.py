@@ -14,8 +14,6 @@ from graphmatch.kernels import inner, kernel
 from graphmatch.lanes import prefetch
 from graphmatch.runtime import in_blocks
 
-# Solves pairs from s = 0.7 to 1 before anything is known about them.
-FIRST_SURVIVAL = 0.7
 # Until measured, this share of the conserved edges is assumed to have a kind like its own.
 FIRST_KIND_TRUST = 0.9
 # How unlike two kinds are, in log odds: per channel that only one has, and between the extreme levels.
@@ -48,13 +46,11 @@ class Noise:
     kinship: Array  # by kind in a and kind in b: how much likelier than chance a conserved edge has them
 
     @classmethod
-    def assumed(
-        cls, channels: Channels, survival: float = FIRST_SURVIVAL, kind_trust: float = FIRST_KIND_TRUST
-    ) -> Noise:
+    def assumed(cls, channels: Channels, survival: float) -> Noise:
         # The sparser graph's edges are the likelier to be in the other.
         ratio = (channels.b.density * channels.b.n / (channels.a.density * channels.a.n)) ** 0.5
         ones = np.ones(channels.n_kinds)
-        kinship = 1 - kind_trust + kind_trust * _assumed_kinship(channels)
+        kinship = 1 - FIRST_KIND_TRUST + FIRST_KIND_TRUST * _assumed_kinship(channels)
         return cls(channels, survival * min(1, ratio) * ones, survival * min(1, 1 / ratio) * ones, kinship)
 
     @classmethod
@@ -134,12 +130,6 @@ def edge_gain(weight: float, shift: float) -> float:
     x = np.float32(weight) + np.float32(shift)
     bend = max(x + np.float32(2.5), zero)
     return x if x > 2.5 else min(bend * bend * np.float32(0.1), max(x, np.float32(weight), zero))  # type: ignore[return-value]
-
-
-@inner
-def tempered(support: float, beta: float, first_edge: float) -> float:
-    """In a clustered graph a vertex's edges repeat each other: after the first, each counts `beta` times."""
-    return beta * support + (1 - beta) * min(support, first_edge)
 
 
 def agreement(channels: Channels, partner: Array) -> Agreement:

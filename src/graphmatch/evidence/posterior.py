@@ -19,9 +19,10 @@ from graphmatch.graph import Array
 from graphmatch.hints import inverse
 
 OVERLAP_ROUNDS = 12
-TUNE = dict(beta=None, c=2.0, lo=0.35, load=1.0, boost=0.0, bias=0.0, odd=(0.2, 0.5, 4.0))
 # With this share of either graph matched, the loose vertices hardly bias the rates.
 NEARLY_ALL = 0.99
+# Keeps the exponentials finite.
+LARGEST_LOAD = 30.0
 
 
 class Energy(NamedTuple):
@@ -29,12 +30,11 @@ class Energy(NamedTuple):
 
     weights: Array
     first_edge: float
-    beta: float
     field_a: Array
     field_b: Array
     load_a: Array  # the part of the field that comes from losing every edge
     load_b: Array
-    odd: tuple[float, float, float]
+    share: Array  # `Problem.shares` of a
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Posterior:
 
     @classmethod
     def fit(cls, problem: Problem, partner: Array, seen: Agreement) -> Posterior:
-        channels, beta = problem.channels, edge_temper(problem)
+        channels, tempered = problem.channels, (problem.tempered.a, problem.tempered.b)
         sides, offered = (channels.a, channels.b), [seen.offered_a, seen.offered_b]
         matched = partner >= 0, inverse(partner, channels.b.n) >= 0
         affinity, lumps = problem.sources.weigh(partner), []
@@ -58,23 +58,19 @@ class Posterior:
                 offered[g] = offered[g] * (1 + lost / (offered[g].sum() + 1))
             noise = Noise.measured(channels, replace(seen, offered_a=offered[0], offered_b=offered[1]))
             loads = [
-                np.minimum(beta * TUNE["load"] * (neighbour_sums(side, mine, loss) + noise.gap_bonus(side, mine)), 30.0)
-                for side, mine, loss in zip(sides, matched, noise.loss_weights, strict=True)
+                np.minimum(neighbour_sums(side, mine, loss) + share * noise.gap_bonus(side, mine), LARGEST_LOAD)
+                for side, mine, loss, share in zip(tempered, matched, noise.loss_weights, problem.shares, strict=True)
             ]
             loose = [load[~mine] for load, mine in zip(loads, matched, strict=True)]
             log_odds, pulls = _balance_loose(loose, affinity.level_gain, *problem.shape)
             lumps = [_log1p_exp(load + pull) for load, pull in zip(loads, pulls, strict=True)]
-        fields = loads[0] - lumps[0] + np.float32(log_odds + TUNE["bias"]), loads[1] - lumps[1]
-        energy = Energy(noise.edge_weights, noise.typical_weight, beta, *fields, *loads, TUNE["odd"])
+        fields = loads[0] - lumps[0] + np.float32(log_odds), loads[1] - lumps[1]
+        energy = Energy(noise.edge_weights, noise.typical_weight, *fields, *loads, problem.shares[0])
         return cls(noise, affinity, energy, -np.expm1(-lumps[0]), -np.expm1(-lumps[1]))
 
 
 def _log1p_exp(x: Array) -> Array:
     return np.asarray(np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x))))
-
-
-def edge_temper(problem: Problem) -> float:
-    return TUNE["beta"] or max(TUNE["lo"], 1 / (1 + TUNE["c"] * problem.clustering**0.5))
 
 
 def pair_log_odds(n_a: int, n_b: int, overlap: float) -> float:
@@ -90,7 +86,7 @@ def _balance_loose(loads: list[Array], likeness: float, n_a: int, n_b: int) -> t
     per_a, per_b = len(loads[0]) / max(len(odds_a), 1), len(loads[1]) / max(len(odds_b), 1)
     hidden, pull_b = float(min(len(loads[0]), len(loads[1]))), 0.0
     for _ in range(OVERLAP_ROUNDS):
-        log_odds = pair_log_odds(n_a, n_b, paired + hidden) + TUNE["boost"]
+        log_odds = pair_log_odds(n_a, n_b, paired + hidden)
         pull_b = pull_b or np.exp(log_odds / 2)
         pull_a = np.exp(log_odds + likeness) * per_b * np.sum(odds_b / (1 + odds_b * pull_b)) + 1e-30
         drawn = per_a * np.sum(odds_a / (1 + odds_a * pull_a))

@@ -13,8 +13,8 @@ import numpy as np
 import scipy.sparse as sp
 
 from graphmatch.evidence.affinity import Affinity, alike
-from graphmatch.evidence.channels import Side, find_edge, kind_of, reverse_kind_of
-from graphmatch.evidence.noise import edge_gain, tempered
+from graphmatch.evidence.channels import Side, find_edge, kind_of, reverse_kind_of, temper_of
+from graphmatch.evidence.noise import edge_gain
 from graphmatch.evidence.posterior import Energy, Posterior
 from graphmatch.evidence.problem import Problem
 from graphmatch.evidence.votes import Ballot, clear, count_votes, enrol, locate, make_ballot, nominate
@@ -31,10 +31,15 @@ VISIT_BUDGET = 700
 CROWD = 32
 # Choices this far behind, in log odds, are not worked out.
 NEGLIGIBLE = 7.0
+# A vertex whose other choices had less chance than this sits out this many sweeps.
+DOUBTLESS, REST = 0.003, 5
 # Visits between two chances to notice Ctrl-C.
 VISITS_PER_CALL = 20_000
 # The sharpness at which a visit takes the best choice.
 GREEDY = 30.0
+# A few vertices of a real network change most of their edges. For those, what is left of the weight of a
+# conserved edge and of a lost one, and the log odds of being one.
+REWIRED_GAIN, REWIRED_LOSS, REWIRED_LOG_ODDS = 0.5, 0.2, -4.0
 
 
 class Walk(NamedTuple):
@@ -44,6 +49,7 @@ class Walk(NamedTuple):
     support: Array  # over a: the weight of its conserved edges
     tracked: Array  # a row per moving vertex; the first is its partner at the start, and stays
     chances: Array
+    resting: Array  # sweeps that a moving vertex sits out, because its last choice was beyond doubt
     random: Array
 
 
@@ -52,15 +58,15 @@ class Chain:
         self, problem: Problem, posterior: Posterior, partner: Array, movers: Array, rng: np.random.Generator
     ) -> None:
         self.problem, self.posterior, self.movers, self.recorded = problem, posterior, movers, 0
-        a, b = problem.channels.a, problem.channels.b
+        a, b = problem.tempered.a, problem.tempered.b
         owner = inverse(partner, b.n)
         locked = np.append(owner >= 0, False)
         locked[partner[movers]] = False
         tracked = np.full((len(movers), TRACKED), -1, np.int32)
         tracked[:, 0] = partner[movers]
         chances, random = np.zeros(tracked.shape, np.float32), rng.integers(1 << 63, size=1, dtype=np.uint64)
-        self.walk = Walk(partner.copy(), owner, locked, np.zeros(a.n, np.float32), tracked, chances, random)
-        self.ballot = make_ballot(int(a.degree[movers].max(initial=0)), VISIT_BUDGET)
+        self.walk = Walk(partner.copy(), owner, locked, np.zeros(a.n, np.float32), tracked, chances, np.zeros(len(movers), np.int8), random)
+        self.ballot = make_ballot(b, int(a.degree[movers].max(initial=0)), VISIT_BUDGET)
         _measure_support(movers, a, b, self.walk, posterior.energy)
 
     @property
@@ -69,7 +75,7 @@ class Chain:
 
     def sweep(self, sharpness: float = 1.0) -> None:
         """Visit every mover. Weights are raised to the power `sharpness`."""
-        channels, posterior = self.problem.channels, self.posterior
+        channels, posterior = self.problem.tempered, self.posterior
         fixed = channels.a, channels.b, self.walk, posterior.energy, posterior.affinity, self.problem.suggested
         for start in range(0, len(self.movers), VISITS_PER_CALL):
             heed_interrupt()
@@ -104,7 +110,7 @@ def _draw(state: Array) -> float:
 @inner
 def _edge_weight(a: Side, b: Side, energy: Energy, i: int, edge_a: int, k: int, edge_b: int) -> float:
     hubs = a.hub[i] + a.hub[a.idx[edge_a]] + b.hub[k] + b.hub[b.idx[edge_b]]
-    return edge_gain(energy.weights[kind_of(a, edge_a), kind_of(b, edge_b)], -hubs)
+    return edge_gain(energy.weights[kind_of(a, edge_a), kind_of(b, edge_b)], -hubs) * temper_of(a, edge_a) * temper_of(b, edge_b)
 
 
 @kernel
@@ -146,9 +152,11 @@ def _move(a: Side, b: Side, walk: Walk, energy: Energy, i: int, k: int) -> None:
 
 @inner
 def _pair_weight(energy: Energy, affinity: Affinity, i: int, k: int, support: float) -> float:
-    gain, load = tempered(support, energy.beta, energy.first_edge), energy.load_a[i] + energy.load_b[k]
-    changed = energy.odd[1] * gain - (1 - energy.odd[0]) * load - energy.odd[2]
-    return float(energy.field_a[i] + energy.field_b[k] + alike(affinity, i, k) + max(gain, changed))
+    # However much a vertex's edges repeat each other, the first one tells where in the graph it is.
+    share, load = energy.share[i], energy.load_a[i] + energy.load_b[k]
+    gain = support + (1 - share) * min(support / share, energy.first_edge)
+    rewired = REWIRED_GAIN * gain - (1 - REWIRED_LOSS) * load + REWIRED_LOG_ODDS
+    return float(energy.field_a[i] + energy.field_b[k] + alike(affinity, i, k) + max(gain, rewired))
 
 
 @inner
@@ -209,23 +217,28 @@ def _visit(
     for row in range(start, stop):
         i, voters, pinned = movers[row], 0, 0
         old = walk.partner[i]
+        if walk.resting[row] and old >= 0:
+            walk.resting[row] -= 1
+            for place in range(TRACKED):
+                walk.chances[row, place] += walk.tracked[row, place] == old
+            continue
         for edge in range(a.ptr[i], a.ptr[i + 1]):
             j = a.idx[edge]
             if walk.partner[j] >= 0:
                 strength = -(a.hub[i] + a.hub[j] + b.hub[walk.partner[j]])
-                voters = enrol(ballot, voters, j, walk.partner[j], reverse_kind_of(a, edge), strength, 0)
+                voters = enrol(ballot, voters, j, walk.partner[j], reverse_kind_of(a, edge), strength, 0, temper_of(a, edge))
         for place in range(-1, suggested.shape[1]):
             k = old if place < 0 else suggested[i, place]
             if k >= 0:
                 _, pinned = nominate(ballot, pinned, k)
-        count = count_votes(ballot, voters, pinned, b, energy.weights, int(_draw(walk.random) * (1 << 24)))
+        count = count_votes(ballot, voters, pinned, old >= 0, b, energy.weights, int(_draw(walk.random) * (1 << 24)))
 
         # "score" becomes the weight of taking a candidate, and "last" that of swapping with its owner.
         most = np.float32(0)
         for position in range(count):
             if not walk.locked[candidates[position]["vertex"]]:
                 most = max(most, candidates[position]["total"])
-        least = min(most, walk.support[i] + 0.1 * most) - energy.first_edge - reach / energy.beta
+        least = min(most, walk.support[i] + 0.1 * most) - energy.first_edge - reach
         crowd, ordinary = 0, 0.0
         for position in range(count):
             if candidates[position]["total"] > least:
@@ -259,6 +272,8 @@ def _visit(
                 chosen, swap = candidates[position]["vertex"], -left < candidates[position]["last"]
                 break
         _track(walk, row, ballot, chosen, 1 / total)
+        if old >= 0 and candidates[0]["score"] > (1 - DOUBTLESS ** sharpness) * total and sharpness < GREEDY:
+            walk.resting[row] = REST
         clear(ballot, count)
         if chosen != old:
             rival = walk.owner[chosen] if chosen >= 0 else np.int32(-1)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphmatch.evidence.channels import Side, find_edge, kind_of
+from graphmatch.evidence.channels import Side, find_edge, kind_of, temper_of
 from graphmatch.evidence.noise import edge_gain
 from graphmatch.graph import Array
 from graphmatch.kernels import inner
@@ -18,15 +18,15 @@ from graphmatch.lanes import prefetch
 
 # The most edges of b that one count walks.
 MAX_BUDGET = 6000
-# Candidates taken from a hub that is the only voter, when the vertex has one already: leaves are alike.
-HUB_SAMPLE = 48
+# The budget of a placed vertex with one voter, unless the mean degree calls for more.
+PER_VOTER = 48
 # Candidates this far behind the leader, in log odds, are not put to the remaining voters.
 HOPELESS = 12.0
 _PLACES = 1 << 14
 _CAPACITY = MAX_BUDGET + 256
 _COST_CLASSES = 40
 
-VOTER = np.dtype([("source", "i4"), ("partner", "i4"), ("kind", "i4"), ("strength", "f4"), ("cost", "i4")])
+VOTER = np.dtype([("source", "i4"), ("partner", "i4"), ("kind", "i4"), ("strength", "f4"), ("cost", "i4"), ("temper", "f4")])
 CANDIDATE = np.dtype(
     [
         ("vertex", "i4"),
@@ -49,19 +49,21 @@ class Ballot(NamedTuple):
     places: Array  # a hash table of 1 + positions in `candidates`
     costs: Array
     budget: int
+    per_voter: int
 
 
-def make_ballot(most_voters: int, budget: int) -> Ballot:
+def make_ballot(b: Side, most_voters: int, budget: int) -> Ballot:
     arrays = np.empty(most_voters + 1, VOTER), np.empty(_CAPACITY, CANDIDATE), np.zeros(_PLACES, np.int16)
-    return Ballot(*arrays, np.zeros(_COST_CLASSES, np.int64), min(int(budget), MAX_BUDGET))
+    per_voter = max(PER_VOTER, 3 * len(b.idx) // b.n)
+    return Ballot(*arrays, np.zeros(_COST_CLASSES, np.int64), min(max(budget, 2 * per_voter), MAX_BUDGET), per_voter)
 
 
 @inner
-def enrol(ballot: Ballot, count: int, source: int, partner: int, kind: int, strength: float, cost: int) -> int:
+def enrol(ballot: Ballot, count: int, source: int, partner: int, kind: int, strength: float, cost: int, temper: float) -> int:
     """Add a voter. `strength` is added to the edge's weight; `cost` puts doubtful voters later in line."""
     voter = ballot.voters[count]
     voter["source"], voter["partner"], voter["kind"] = source, partner, kind
-    voter["strength"], voter["cost"] = strength, cost
+    voter["strength"], voter["cost"], voter["temper"] = strength, cost, temper
     return count + 1
 
 
@@ -94,26 +96,26 @@ def clear(ballot: Ballot, count: int) -> None:
 
 
 @inner
-def _vote(ballot: Ballot, position: int, v: int, b: Side, weights: Array, kind: int) -> None:
+def _vote(ballot: Ballot, position: int, v: int, b: Side, weights: Array, edge: int) -> None:
     candidate, voter = ballot.candidates[position], ballot.voters[v]
     shift = voter["strength"] - b.hub[candidate["vertex"]] if b.uneven else voter["strength"]
     earlier = candidate["last"] if candidate["last_source"] == voter["source"] else np.float32(0)
-    gain = edge_gain(weights[voter["kind"], kind], shift - earlier)
-    candidate["total"] += gain
+    gain = edge_gain(weights[voter["kind"], kind_of(b, edge)], shift - earlier)
+    candidate["total"] += gain * voter["temper"] * temper_of(b, edge)
     candidate["last"], candidate["last_source"] = earlier + gain, voter["source"]
     if earlier + gain > candidate["best"]:
         candidate["best"], candidate["best_source"] = earlier + gain, voter["source"]
 
 
 @inner
-def _affordable_class(ballot: Ballot, voters: int, b: Side) -> tuple[int, int]:
+def _affordable_class(ballot: Ballot, voters: int, budget: int, b: Side) -> tuple[int, int]:
     """The costliest class of voters that the budget reaches, and the budget left for that class."""
     total = 0
     for v in range(voters):
         partner = ballot.voters[v]["partner"]
         prefetch(b.idx, b.ptr[partner])
         total += b.ptr[partner + 1] - b.ptr[partner]
-    if total <= ballot.budget:
+    if total <= budget:
         return _COST_CLASSES, 0
     for cost in range(_COST_CLASSES):
         ballot.costs[cost] = 0
@@ -124,45 +126,47 @@ def _affordable_class(ballot: Ballot, voters: int, b: Side) -> tuple[int, int]:
         while size > 1:
             voter["cost"], size = voter["cost"] + 1, size >> 1
         ballot.costs[voter["cost"]] += degree
-    cost, left = 0, ballot.budget
+    cost, left = 0, budget
     while ballot.costs[cost] <= left:
         cost, left = cost + 1, left - ballot.costs[cost]
     return cost, left
 
 
 @inner
-def count_votes(ballot: Ballot, voters: int, pinned: int, b: Side, weights: Array, chance: int) -> int:
+def count_votes(ballot: Ballot, voters: int, pinned: int, placed: bool, b: Side, weights: Array, chance: int) -> int:
     """Add the voters' candidates to the `pinned` ones already nominated, and return how many there are.
 
-    `chance` is any random number. Pinned candidates always get every vote.
+    `chance` is any random number. Pinned candidates always get every vote. A vertex that is `placed`
+    and has few voters looks less far: the leaves of a hub are all alike.
     """
-    limit, left = _affordable_class(ballot, voters, b)
+    budget = min(ballot.budget, ballot.per_voter * voters * voters) if placed else ballot.budget
+    limit, left = _affordable_class(ballot, voters, budget, b)
     count, late = pinned, 0
     for v in range(voters):
         voter = ballot.voters[v]
         first, stop = b.ptr[voter["partner"]], b.ptr[voter["partner"] + 1]
         if voter["cost"] > limit or (voter["cost"] == limit and stop - first > left):
-            late = enrol(ballot, late, voter["source"], voter["partner"], voter["kind"], voter["strength"], 0)
+            late = enrol(ballot, late, voter["source"], voter["partner"], voter["kind"], voter["strength"], 0, voter["temper"])
             continue
         left -= (stop - first) * (voter["cost"] == limit)
         for edge in range(first, stop):
             position, count = nominate(ballot, count, b.idx[edge])
-            _vote(ballot, position, v, b, weights, kind_of(b, edge))
+            _vote(ballot, position, v, b, weights, edge)
     if late == voters and late:
-        count = _sample_hub(ballot, late, count, b, chance)
+        count = _sample_hub(ballot, late, count, budget, b, chance)
     if late:
         _ask_late_voters(ballot, late, pinned, count, b, weights)
     return count
 
 
 @inner
-def _sample_hub(ballot: Ballot, late: int, count: int, b: Side, chance: int) -> int:
+def _sample_hub(ballot: Ballot, late: int, count: int, budget: int, b: Side, chance: int) -> int:
     first, degree = 0, len(b.idx) + 1
     for v in range(late):
         partner = ballot.voters[v]["partner"]
         if b.ptr[partner + 1] - b.ptr[partner] < degree:
             first, degree = b.ptr[partner], b.ptr[partner + 1] - b.ptr[partner]
-    for step in range(min(degree, HUB_SAMPLE if late == 1 and count else ballot.budget)):
+    for step in range(min(degree, budget)):
         _, count = nominate(ballot, count, b.idx[first + (chance + step) % degree])
     return count
 
@@ -190,4 +194,4 @@ def _ask_late_voters(ballot: Ballot, late: int, pinned: int, count: int, b: Side
         for v in range(late):
             edge = find_edge(b.ptr, b.idx, ballot.voters[v]["partner"], candidate["vertex"])
             if edge >= 0:
-                _vote(ballot, position, v, b, weights, kind_of(b, edge))
+                _vote(ballot, position, v, b, weights, edge)

@@ -13,6 +13,10 @@ from graphmatch.runtime import in_blocks
 WALK_BUDGET = 4e8
 # Paths drawn to estimate how often they close.
 CLOSURE_SAMPLE = 2048
+# These three were chosen for calibration on subsampled collaboration, protein and geometric graphs.
+CLIQUE = 0.85  # ends that share this much of their neighbours are in one, noise allowed for
+CLUSTERING_COST = 1.3
+LEAST_TEMPER = 0.1
 
 
 def affordable_lengths(side: Side) -> int:
@@ -49,6 +53,35 @@ def _count_walks(start: int, stop: int, side: Side, counts: Array) -> None:
                 counts[i, 2] += float(paths[j]) * paths[idx[edge]]
         for place in range(found):
             paths[reached[place]] = 0
+
+
+def edge_tempers(side: Side, clustering: float) -> Array:
+    """Per half-edge: the share of its weight that tells its ends from their neighbours.
+
+    Inside a clique that is next to nothing: whichever member a vertex is, the edge is there.
+    """
+    shared = np.empty(len(side.idx), np.float32)
+    in_blocks(_count_shared, side.n, max(1024, side.n // 64), side, shared)
+    root = np.sqrt(np.maximum(side.degree - 1, 0), dtype=np.float32)
+    embedded = shared / (np.repeat(root, side.degree) * root[side.idx] + 1) / np.float32(CLIQUE)
+    overall = np.float32(1 / (1 + CLUSTERING_COST * clustering**0.5))
+    return np.asarray(np.maximum(overall * np.maximum(1 - embedded, 0) ** 2, np.float32(LEAST_TEMPER)))
+
+
+@kernel
+def _count_shared(start: int, stop: int, side: Side, shared: Array) -> None:
+    ptr, idx, near = side.ptr, side.idx, np.zeros(len(side.ptr), np.uint8)
+    for i in range(start, stop):
+        for edge in range(ptr[i], ptr[i + 1]):
+            near[idx[edge]] = 1
+        for edge in range(ptr[i], ptr[i + 1]):
+            j, count = idx[edge], 0
+            if (ptr[j + 1] - ptr[j], j) < (ptr[i + 1] - ptr[i], i):  # the end with more edges does the work
+                for other in range(ptr[j], ptr[j + 1]):
+                    count += near[idx[other]]
+                shared[edge] = shared[find_edge(ptr, idx, j, i)] = count
+        for edge in range(ptr[i], ptr[i + 1]):
+            near[idx[edge]] = 0
 
 
 def closure(side: Side) -> float:
