@@ -1,8 +1,10 @@
-"""How hot loops are compiled, and the small pieces that several of them inline."""
+"""How hot loops are compiled."""
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -14,8 +16,21 @@ _FAST = {"reassoc", "contract", "arcp", "nsz", "afn"}
 _OPTIONS: dict[str, Any] = {"nogil": True, "fastmath": _FAST, "error_model": "numpy"}
 
 
+def _shared_code() -> int:
+    """A checksum of the files whose pieces other files' kernels inline."""
+    here = Path(__file__).parent
+    sources = (path.read_bytes() for path in sorted(here.glob("evidence/*.py")))
+    shared = [source for source in sources if b"\n@inner" in source]
+    return zlib.crc32(b"".join([*shared, (here / "lanes.py").read_bytes(), Path(__file__).read_bytes()]))
+
+
+_SHARED_CODE = _shared_code()
+
+
 def kernel(function: F) -> F:
     """A cached, serial loop for `runtime.in_blocks` or a direct call."""
+    # Numba notices edits to a kernel's own file only. The name is part of its cache key.
+    function.__qualname__ += f"_{_SHARED_CODE:08x}"
     return cast(F, numba.njit(cache=True, no_cfunc_wrapper=True, **_OPTIONS)(function))
 
 

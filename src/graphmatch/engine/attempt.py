@@ -15,9 +15,9 @@ VOTE_SCALE = 0.008
 DOUBT_SCALE = 0.04
 LEAST_DOUBT = 0.4
 LARGEST_POOL = 6
-# Attempts on unrelated networks agree on less than 0.2 of their evidence; right ones on 0.45 or more.
-REPRODUCED = 0.3
-# Nor do they fall short of each other by this much.
+# Attempts that agree this much have found the same matching, at least in part.
+ALIKE = 0.3
+# Attempts on unrelated networks do not fall short of each other by this much.
 OUTCLASSED = 0.2
 
 
@@ -55,9 +55,9 @@ class Pool:
         shortfalls = np.array([attempt.shortfall(best) for attempt in attempts])
         agreements = np.array([attempt.agreement(best) for attempt in attempts])
         doubts = np.exp(-shortfalls / DOUBT_SCALE)
-        if len(attempts) > 1 and agreements[1:].max() > REPRODUCED:
+        if len(attempts) > 1 and agreements[1:].max() > ALIKE:
             # Where the closest repeat differs, the best is in doubt however much better it is.
-            repeat = 1 + np.flatnonzero(agreements[1:] > REPRODUCED)[0]
+            repeat = 1 + np.flatnonzero(agreements[1:] > ALIKE)[0]
             doubts[repeat] = max(doubts[repeat], LEAST_DOUBT)
         kept = np.flatnonzero(doubts > 0.15)[:LARGEST_POOL]
         reproduced = 1.0 if trust_likelihood or shortfalls[1] > OUTCLASSED else agreements[1:].max()

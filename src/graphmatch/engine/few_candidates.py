@@ -21,6 +21,7 @@ from graphmatch.runtime import in_blocks
 
 WIDTH = 4  # slots fill one cache line
 SLOT = np.dtype([("partner", "i4"), ("odds", "f4"), ("source", "i4"), ("odds_without_source", "f4")])
+UNCHANGED = -2
 # Log odds beyond this grow only as their log, so that a claim keeps the precision of its smaller terms.
 SATURATION = 20.0
 # A belief below this casts no vote.
@@ -33,6 +34,8 @@ WINDOW = 10.0
 SIGNATURE_VETO = 8.0
 # Edges of b that one visit walks.
 VISIT_BUDGET = 2000
+# A sweep of this many vertices goes in parts, so that later ones hear the earlier ones.
+LARGE_SWEEP, PARTS = 20_000, 4
 # Edges of a in one thread's block.
 BLOCK_EDGES = 20_000
 
@@ -55,6 +58,7 @@ class Rules(NamedTuple):
     signature_weight: float
     log_odds: float
     hold: bool  # keep the first guesses alive, until their neighbours can vouch for them
+    hurry: bool  # the matching is growing fast: wait for two firm votes rather than weigh signatures
 
 
 class State(NamedTuple):
@@ -64,6 +68,7 @@ class State(NamedTuple):
     claim: Array
     taken: Array  # log(1 + claim)
     mass_a: Array
+    mass_b: Array
     spare_a: Array  # what a vote gains or loses because its voter is only partly placed
     spare_b: Array
     load_a: Array  # the log likelihood of a vertex that conserves no edge
@@ -89,10 +94,10 @@ class FewCandidates:
         def zeros(size: int, count: int) -> list[Array]:
             return [np.zeros(size, np.float32) for _ in range(count)]
 
-        (mass_a, spare_a, load_a, belief, told_belief), (taken, spare_b, load_b) = zeros(n_a, 5), zeros(n_b, 3)
+        (mass_a, spare_a, load_a, belief, told_belief), (taken, mass_b, spare_b, load_b) = zeros(n_a, 5), zeros(n_b, 4)
         best, told = np.full((2, n_a), -1, np.int32)
         self.state = State(
-            *(slots, guesses, held, np.zeros(n_b), taken, mass_a, spare_a, spare_b, load_a, load_b),
+            *(slots, guesses, held, np.zeros(n_b), taken, mass_a, mass_b, spare_a, spare_b, load_a, load_b),
             *(best, belief, told, told_belief, guesses[:, 0] >= 0, ~self.free),
         )
         self.most_voters = WIDTH * int(channels.a.degree.max())
@@ -104,18 +109,22 @@ class FewCandidates:
         self.state.awake[:] = True
         self.state.settled[:] = ~self.free
 
-    def sweep(self, noise: Noise, affinity: Affinity, prior: Prior, rules: Rules, part: slice) -> None:
-        """Revisit the woken vertices in this part."""
+    def sweep(self, noise: Noise, affinity: Affinity, prior: Prior, rules: Rules) -> None:
+        """Revisit the vertices that news has woken."""
         state, a, b = self.state, self.channels.a, self.channels.b
-        active = (np.flatnonzero(state.awake[part] & ~state.settled[part]) + (part.start or 0)).astype(np.int32)
-        state.awake[part] = False
-        mass_b = np.empty(b.n, np.float32)
-        in_blocks(_price, b.n, 4 * VERTEX_BLOCK, state.claim, state.taken, mass_b)
-        sides = (a, state.mass_a, state.spare_a, state.load_a), (b, mass_b, state.spare_b, state.load_b)
+        sides = (a, state.mass_a, state.spare_a, state.load_a), (b, state.mass_b, state.spare_b, state.load_b)
         for (side, mass, spare, load), survival, loss in zip(sides, noise.mean_survival, noise.loss_weights, strict=True):
             lost = np.log1p(mass * np.float32(-survival))
             np.subtract(np.float32(np.log1p(-survival)) - side.hub, lost, out=spare)
             load[:] = neighbour_sums(side, lost, loss / np.log1p(-survival)) + noise.gap_bonus(side, mass)
+        parts = PARTS if np.count_nonzero(state.awake & ~state.settled) > LARGE_SWEEP else 1
+        for part in range(parts):
+            self._sweep_part(a.n * part // parts, a.n * (part + 1) // parts, affinity, prior, rules)
+
+    def _sweep_part(self, first: int, last: int, affinity: Affinity, prior: Prior, rules: Rules) -> None:
+        state, a, b = self.state, self.channels.a, self.channels.b
+        active = (np.flatnonzero(state.awake[first:last] & ~state.settled[first:last]) + first).astype(np.int32)
+        state.awake[first:last] = False
         fresh = np.empty((len(active), WIDTH), SLOT)
 
         def revisit(start: int, stop: int) -> None:
@@ -123,12 +132,14 @@ class FewCandidates:
             _revisit(active[start:stop], fresh[start:stop], a, b, state, affinity, prior, rules, ballot, self.visits)
 
         in_blocks(revisit, len(active), min(self.block, max(64, len(active) // 4)))
-        state.slots.view("V64")[active] = fresh.view("V64")
+        changed = fresh["partner"][:, 0] != UNCHANGED
+        state.slots.view("V64")[active[changed]] = fresh.view("V64")[changed]
         self.visits += len(active)
         self._listen()
 
     def _listen(self) -> None:
         _add_claims(self.state.slots, self.state.claim)
+        in_blocks(_price, self.channels.b.n, 4 * VERTEX_BLOCK, self.state.claim, self.state.taken, self.state.mass_b)
         in_blocks(_tell, self.channels.a.n, VERTEX_BLOCK, self.channels.a, self.state)
 
 
@@ -174,9 +185,23 @@ def _tell(start: int, stop: int, a: Side, state: State) -> None:
 
 
 @inner
+def _fetch_ahead(soon: int, later: int, a: Side, b: Side, state: State) -> None:
+    """Every step of a visit is a cache miss that needs the one before, so the next two visits begin now."""
+    for edge in range(a.ptr[later], min(a.ptr[later + 1], a.ptr[later] + 24)):
+        prefetch(state.slots, a.idx[edge] * WIDTH)
+    for edge in range(a.ptr[soon], min(a.ptr[soon + 1], a.ptr[soon] + 24)):
+        partner = state.slots[a.idx[edge], 0]["partner"]
+        if partner >= 0:
+            prefetch(state.claim, partner)
+            prefetch(state.spare_a, a.idx[edge])
+            prefetch(state.spare_b, partner)
+            prefetch(b.ptr, partner)
+
+
+@inner
 def _enrol_neighbours(i: int, a: Side, state: State, rules: Rules, ballot: Ballot) -> tuple[int, float]:
     """The number of voters, and the share of i's neighbours that are placed."""
-    voters, placed = 0, 0.0
+    voters, placed, faint = 0, 0.0, 0.3 if rules.hurry else FAINT
     for edge in range(a.ptr[i], a.ptr[i + 1]):
         j = a.idx[edge]
         for place in range(WIDTH):
@@ -185,13 +210,13 @@ def _enrol_neighbours(i: int, a: Side, state: State, rules: Rules, ballot: Ballo
             if partner < 0:
                 break
             odds = slot["odds"]
-            if odds < FAINT:
+            if odds < faint:
                 continue
             rivals = 1 + max(state.claim[partner] - odds, 0.0)
             if slot["source"] == i and rules.cavity:
                 odds = slot["odds_without_source"]
             belief = np.float32(odds / (odds + rivals))
-            if belief >= FAINT:
+            if belief >= faint:
                 placed += belief
                 strength = np.log(belief) + state.spare_a[j] + state.spare_b[partner] - a.hub[i]
                 voters = enrol(ballot, voters, j, partner, reverse_kind_of(a, edge), strength, 2 * (belief < 0.5), np.float32(1))
@@ -220,12 +245,15 @@ def _revisit(
     chance: int,
 ) -> None:
     candidates, columns = ballot.candidates, prior.left.shape[1]
+    window = WINDOW / 2 if rules.hurry else WINDOW
     leaders, shortlist = np.empty(WIDTH + 1, np.int32), np.empty(len(candidates), np.int32)
     for turn in range(len(active)):
-        i, following = active[turn], active[min(turn + 1, len(active) - 1)]
-        for edge in range(a.ptr[following], min(a.ptr[following + 1], a.ptr[following] + 32)):
-            prefetch(state.slots, a.idx[edge] * WIDTH)
+        i = active[turn]
+        _fetch_ahead(active[min(turn + 1, len(active) - 1)], active[min(turn + 2, len(active) - 1)], a, b, state)
         voters, placed = _enrol_neighbours(i, a, state, rules, ballot)
+        if rules.hurry and voters < 2:
+            fresh[turn, 0]["partner"] = UNCHANGED
+            continue
         pinned = 0
         for place in range(state.guesses.shape[1] + 1):
             guess = state.guesses[i, place] if place < state.guesses.shape[1] else state.best[i]
@@ -237,11 +265,17 @@ def _revisit(
         most, listed = np.float32(0), 0
         for position in range(count):
             most = max(most, candidates[position]["total"])
+        if rules.hurry and most < 1.2 * rules.first_edge:
+            fresh[turn, 0]["partner"] = UNCHANGED
+            continue
         for position in range(count):
-            if position < pinned or candidates[position]["total"] > most - WINDOW:
-                shortlist[listed], listed = position, listed + 1
+            if position < pinned or candidates[position]["total"] > most - window:
+                k, shortlist[listed], listed = candidates[position]["vertex"], position, listed + 1
                 for column in range(0, columns + 15, 16):
-                    prefetch(prior.right, np.int64(candidates[position]["vertex"]) * columns + column)
+                    prefetch(prior.right, np.int64(k) * columns + column)
+                prefetch(prior.own_b, k)
+                prefetch(state.load_b, k)
+                prefetch(state.taken, k)
 
         # The more neighbours are placed, the more their votes repeat what the signature says.
         trust = rules.signature_weight * (1 - 0.8 * placed)
@@ -282,7 +316,7 @@ def _revisit(
             echo = candidate["best"] * (rules.beta if candidate["total"] > candidate["best"] + 1 else 1.0)
             slot["partner"], slot["source"] = candidate["vertex"], candidate["best_source"]
             slot["odds"], slot["odds_without_source"] = _saturated(log_odds), _saturated(log_odds - rules.cavity * echo)
-            if place == 0 and log_odds - candidate["last"] > 2.5 * rules.first_edge and placed > 0.3:
+            if place == 0 and log_odds - candidate["last"] > (1.0 if rules.hurry else 2.5) * rules.first_edge and (placed > 0.3 or rules.hurry):
                 state.settled[i] = True
 
 

@@ -35,8 +35,8 @@ def polish(problem: Problem, partner: Array, prior: Callable[[], Prior], rounds:
         progress("Polishing", number / len(rounds))
         start = Start.at(problem, partner)
         if number or len(rounds) == 1:
-            start = replace(start, partner=pair_leftovers(problem, prior, partner))
-        chain = start.chain(problem, rng)
+            partner = pair_leftovers(problem, prior, partner)
+        chain = replace(start, partner=partner).chain(problem, rng)
         for sharpness in sharpnesses:
             chain.sweep(sharpness)
         partner = chain.partner

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from graphmatch.engine.anchors import make_prior
-from graphmatch.engine.attempt import REPRODUCED, Attempt
+from graphmatch.engine.attempt import ALIKE, Attempt
 from graphmatch.engine.compare import compare_all_pairs, compare_cores
 from graphmatch.engine.few_candidates import Prior
 from graphmatch.engine.plan import Plan
@@ -23,7 +23,7 @@ from graphmatch.graph import Array
 from graphmatch.runtime import each
 
 Propagate = Callable[[np.random.Generator], Array]
-TUNE = dict(log=None, consensus=True)
+TUNE = dict(log=None)
 
 # Trees of up to this many edges make a signature, and this many vertices are compared all against all.
 TREE_EDGES, ANCHORS = 6, 4000
@@ -39,8 +39,9 @@ CROWDED = 0.06
 LARGE_HALF_EDGES = 2e6
 # Two attempts have found the same thing when they are this close in shortfall and agreement.
 CLOSE, SAME = 0.003, 0.5
+MOST_REGROWTHS = 4
 # Below this survival attempts can agree and still both fall short.
-NOISY = 0.6
+NOISY = 0.75
 
 
 class Search:
@@ -95,18 +96,20 @@ class Search:
                 if self._converged() and (wave or not noisy):
                     return
                 yield [self._compare(replace(schedule, jitter=0.5 * (wave > 0))) for schedule in (COOL, SHARP)]
-        elif self.attempts[1].agreement(self.attempts[0]) < REPRODUCED:
+        elif self.attempts[1].agreement(self.attempts[0]) < ALIKE:
             if self.problem.clustering == 0 and self.cost < LAST_RESORT_COST * effort:
                 yield [self._compare(SHARP)]
             yield [self._cores(size) for size in CORE_SIZES if self.plan.fits_core(self.problem, size)]
-        for wave in range(effort * (not self.large) * TUNE["consensus"]):
+        before = None
+        for wave in range(effort * min(MOST_REGROWTHS, int(LARGE_HALF_EDGES / 5 / (len(self.problem.channels.a.idx) + 1)))):
             best, second = self.attempts[:2]
-            if self._converged() or second.agreement(best) < REPRODUCED:
+            if self._converged() or second.agreement(best) < ALIKE or (before and before.shortfall(best) < CLOSE):
                 return
+            before = best
             # Keep what both found, and grow the rest again.
             agreed = np.where(best.partner == second.partner, best.partner, -1)
             yield [
-                self._spread(replace(schedule, half=2 * wave + 2 + side), prior, 4 * ANCHORS, agreed)
+                self._spread(replace(schedule, half=2 * (wave % 4) + 2 + side), prior, 4 * ANCHORS, agreed)
                 for side, schedule in enumerate((CREEP, CRAWL))
             ]
 

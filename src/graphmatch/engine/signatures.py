@@ -7,6 +7,7 @@ other, so the likelihood ratio of a pair is one dot product.
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -24,6 +25,8 @@ REGRESSED_EDGES = 5
 # Counts are squeezed beyond this many standard deviations, so that hubs do not dominate.
 SQUEEZE = 3.0
 BLOCK = 4096
+_ROOTS = np.sqrt(np.arange(12, dtype=np.float32))
+_INVERSE_ROOTS = 1 / np.maximum(_ROOTS, 1)
 
 
 @dataclass(frozen=True)
@@ -67,6 +70,7 @@ def _standardised(values: Array) -> Array:
     return np.asarray((values - values.mean(0)) / (values.std(0) + 1e-4), np.float32)
 
 
+@cache
 def _forests(max_edges: int) -> tuple[list[list[tuple[int, ...]]], list[int]]:
     """The multisets of trees by their number of edges, and each tree's. A tree is an edge above a forest."""
     forests: list[list[tuple[int, ...]]] = [[()]]
@@ -79,9 +83,11 @@ def _forests(max_edges: int) -> tuple[list[list[tuple[int, ...]]], list[int]]:
 
 
 def _table(forests: list[tuple[int, ...]]) -> Array:
-    table = np.full((len(forests), max(map(len, forests)) + 1), -1, np.int32)
+    """A row per forest of (tree, multiplicity), padded with zeros."""
+    table = np.zeros((len(forests), max(len(set(forest)) for forest in forests), 2), np.int32)
     for row, forest in zip(table, forests, strict=True):
-        row[: len(forest)] = forest
+        for place, tree in enumerate(dict.fromkeys(forest)):
+            row[place] = tree, forest.count(tree)
     return table
 
 
@@ -152,26 +158,26 @@ def _extra_counts(channels: Channels, walks: bool, spread: bool) -> tuple[list[l
 
 
 @inner
-def _product(counts: Array, i: int, forests: Array, row: int) -> float:
-    """The product over a forest's trees of the Hermite polynomial of each one's multiplicity."""
-    product, place = np.float32(1), 0
-    while forests[row, place] >= 0:
-        tree = forests[row, place]
-        x = min(max(counts[i, tree], np.float32(-SQUEEZE)), np.float32(SQUEEZE))
-        lower, value, order = np.float32(1), x, np.float32(1)
-        place += 1
-        while forests[row, place] == tree:
-            lower, value = value, (x * value - np.sqrt(order) * lower) / np.sqrt(order + np.float32(1))
-            order, place = order + np.float32(1), place + 1
-        product *= value
-    return product  # type: ignore[return-value]
+def _products(counts: Array, i: int, forests: Array, out: Array, at: int) -> None:
+    """For each forest, the product over its trees of the Hermite polynomial of the tree's multiplicity."""
+    for row in range(len(forests)):
+        product = np.float32(1)
+        for place in range(forests.shape[1]):
+            tree, multiplicity = np.uint32(forests[row, place, 0]), forests[row, place, 1]
+            if multiplicity == 0:
+                break
+            x = min(max(counts[i, tree], np.float32(-SQUEEZE)), np.float32(SQUEEZE))
+            lower, value = np.float32(1), x
+            for order in range(1, multiplicity):
+                lower, value = value, (x * value - _ROOTS[order] * lower) * _INVERSE_ROOTS[order + 1]
+            product *= value
+        out[np.uint64(at + row)] = product
 
 
 @kernel
 def _multiply(start: int, stop: int, counts: Array, forests: Array, products: Array) -> None:
     for i in range(start, stop):
-        for row in range(len(forests)):
-            products[i * len(forests) + row] = _product(counts, i, forests, row)
+        _products(counts, i, forests, products, i * len(forests))
 
 
 @kernel
@@ -192,5 +198,4 @@ def _describe(
                 prefetch(products, ahead + LANES - 1)
                 total = total + load(products, np.int64(side.idx[edge]) * width + lane)
             store(out, at + lane, total * scale)
-        for row in range(len(known)):
-            out[at + width + row] = _product(counts, i, known, row)
+        _products(counts, i, known, out, at + width)

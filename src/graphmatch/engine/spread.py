@@ -22,8 +22,10 @@ HELD_START = 2.0
 LEAST_FREE = 0.02
 # Growth has stopped when the sure pairs gain less than this share in `Schedule.patience` sweeps.
 LEAST_GROWTH = 0.002
-# A sweep of this many vertices goes in parts, so that later ones hear the earlier ones.
-LARGE_SWEEP, PARTS = 20_000, 4
+# Growth by this factor a sweep, from this share of sure pairs, will finish by itself.
+FAST_GROWTH, FAST_FROM, FAST_PAIRS = 2.0, 0.01, 500
+# The rest is left to the sampler.
+NEARLY_ALL = 0.99
 
 
 def spread_beliefs(problem: Problem, schedule: Schedule, prior: Prior, anchors: int, start: Array | None = None) -> Array:
@@ -36,24 +38,27 @@ def spread_beliefs(problem: Problem, schedule: Schedule, prior: Prior, anchors: 
     if start is not None:
         guesses[start >= 0, 0], held[start >= 0] = start[start >= 0], HELD_START
     beliefs = FewCandidates(problem.channels, guesses, held, problem.seeds)
-    state, history = beliefs.state, []
+    state, history, hurry = beliefs.state, [0], False
     for sweep in count():
         placed = float(state.mass_a.sum())
         progress("Spreading beliefs", placed / min(n_a, n_b))
         free = max(np.sqrt(max(n_a - placed, 1) * max(n_b - placed, 1)), LEAST_FREE * n_b)
         weights = schedule.beta_at(sweep), float(schedule.cavity), SIGNATURE_WEIGHT * schedule.prior
-        rules = Rules(noise.edge_weights, noise.typical_weight, *weights, -float(np.log(free)), sweep < schedule.patience)
+        hold, log_odds = sweep < schedule.patience, -float(np.log(free))
         if sweep == schedule.patience:
             state.awake[held > -np.inf] = True
-        parts = PARTS if np.count_nonzero(state.awake & ~state.settled) > LARGE_SWEEP else 1
-        for part in range(parts):
-            beliefs.sweep(noise, affinity, prior, rules, slice(n_a * part // parts, n_a * (part + 1) // parts))
-        sure = np.count_nonzero(state.belief > 0.9)
+        beliefs.sweep(noise, affinity, prior, Rules(noise.edge_weights, noise.typical_weight, *weights, log_odds, hold, hurry))
+        before, sure = history[-1], np.count_nonzero(state.belief > 0.9)
         history.append(sure)
-        if sure > 0.9 * min(n_a, n_b) and sweep and sure - history[-2] < LEAST_GROWTH * 10 * sure:
+        if sure > NEARLY_ALL * min(n_a, n_b):
             break
-        if sure > 0.99 * min(n_a, n_b):
+        if hurry and sure < 1.1 * before:
+            hurry = False
+            state.awake[:] = True
+        elif sure > 0.9 * min(n_a, n_b) and sure < 1.02 * before:
             break
+        elif problem.like_random and sweep and sure > max(FAST_GROWTH * before, FAST_FROM * n_a, FAST_PAIRS):
+            hurry = True
         if sweep >= 2 * schedule.patience and sure <= max(history[: -schedule.patience]) * (1 + LEAST_GROWTH):
             break
         if sure > schedule.measure_from * min(n_a, n_b) and (sweep + 1) % MEASURE_EVERY == 0:

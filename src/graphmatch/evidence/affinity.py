@@ -22,7 +22,7 @@ FIRST_TRUST = 0.5
 # The assumption counts as this many pairs against the measured ones.
 ASSUMED_PAIRS = 4.0
 # Conserved edges already make degrees agree, so only this part of their agreement is new evidence.
-DEGREE_WEIGHT = 0.4
+DEGREE_WEIGHT = 0.3
 # Degrees differ like Poisson counts below this, and by a factor above it.
 DEGREE_KNEE = 20.0
 RANDOM_PAIRS = 1 << 16
@@ -74,6 +74,8 @@ def hinted(affinity: Affinity, i: int, k: int) -> float:
 @inner
 def alike(affinity: Affinity, i: int, k: int) -> float:
     """The log likelihood ratio of a pair from every source."""
+    if len(affinity.level_a) == 0:
+        return hinted(affinity, i, k)
     # Quadratic up to a gap of one and linear beyond: real degrees sometimes change a lot.
     gap = abs(float(affinity.level_a[i] - affinity.level_b[k]))
     return hinted(affinity, i, k) + affinity.level_gain - (gap * gap if gap < 1 else 2 * gap - 1)
@@ -82,7 +84,7 @@ def alike(affinity: Affinity, i: int, k: int) -> float:
 @inner
 def _similarity_bin(affinity: Affinity, i: int, k: int) -> int:
     if len(affinity.listed_ptr) == 0:
-        return int(affinity.listed_bin[i * len(affinity.level_b) + k])
+        return int(affinity.listed_bin[i * len(affinity.codes_b) + k])
     entry = find_edge(affinity.listed_ptr, affinity.listed_idx, i, k)
     return 0 if entry < 0 else int(affinity.listed_bin[entry])
 
@@ -146,7 +148,7 @@ class Sources:
     def _degrees(self, rows: Array, columns: Array) -> tuple[Array, Array, float]:
         a, b = self.channels.a, self.channels.b
         if len(rows) == 0 or not (a.uneven and b.uneven):
-            return np.zeros(a.n, np.float32), np.zeros(b.n, np.float32), 0.0
+            return _NO_FLOATS, _NO_FLOATS, 0.0
         degree_a, degree_b = a.degree, b.degree
         ratio = np.sqrt((degree_a[rows].sum() + 1) / (degree_b[columns].sum() + 1))
         level_a, level_b = (

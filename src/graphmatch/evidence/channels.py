@@ -15,6 +15,7 @@ import scipy.sparse as sp
 
 from graphmatch.graph import Array, Graph, Sparse, entry_rows, without_loops
 from graphmatch.kernels import inner, kernel
+from graphmatch.lanes import prefetch
 from graphmatch.runtime import in_blocks
 
 # All-pairs sweeps cost a log per kind and pair. Rarer combinations share the last kind.
@@ -118,7 +119,8 @@ def _sum_neighbours(start: int, stop: int, side: Side, values: Array, by_kind: A
     for i in range(start, stop):
         total = np.float32(0)
         for edge in range(side.ptr[i], side.ptr[i + 1]):
-            total += values[side.idx[edge]] * by_kind[kind_of(side, edge)] * temper_of(side, edge) ** 2
+            prefetch(values, side.idx[min(edge + 48, len(side.idx) - 1)])
+            total += values[np.uint32(side.idx[edge])] * by_kind[kind_of(side, edge)] * temper_of(side, edge) ** 2
         sums[i] = total
 
 

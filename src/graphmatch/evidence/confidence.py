@@ -16,21 +16,29 @@ from graphmatch.result import Assessment
 RELATED = 6.0
 # When no match is found, no pair but a seed is given more.
 UNRELATED_CAP = 0.49
-TUNE = dict(entropy=0.5)
+# Attempts that agree on less than this have found nothing: clustered networks that are unrelated can be
+# matched far above chance, but never twice in the same way. The doubt fades over the same distance again.
+REPRODUCED = 0.2
+# Many matchings nearly as good add to the evidence. Their number is taken from the pairs' frequencies,
+# which overstate it, so only this share counts.
+ENTROPY_SHARE = 0.6
 
 
-def assess(problem: Problem, start: Start, partner: Array, evidence: Evidence, frequencies: Sparse, reproduced: float = 1.0) -> Assessment:
-    """`start` is the matching that the rates were measured on, and `evidence` is that of `partner`."""
-    ceiling, symmetric = orbit_chances(problem, partner, evidence, exact=False)
+def assess(
+    problem: Problem, start: Start, partner: Array, evidence: Evidence, frequencies: Sparse, reproduced: float = 1.0
+) -> Assessment:
+    """`evidence` is that of the matching at `start`, and `reproduced` how far another attempt agreed with it."""
+    ceiling, symmetric = orbit_chances(problem, start.partner, evidence, exact=False)
     chances = at_pairs(frequencies, partner)
-    surplus = best_surplus(problem, partner, evidence)
-    surplus = max(surplus, evidence.surplus + TUNE["entropy"] * -np.log(np.maximum(chances, 0.1))[evidence.support > 0].sum())
-    if TUNE.get("log"): TUNE["log"](problem, start, partner, evidence, chances, ceiling, reproduced)
-    if reproduced < 0.3:
-        surplus = min(surplus, RELATED - 30 * (0.3 - reproduced) - 1)
+    entropy = -np.log(np.maximum(chances[evidence.support + evidence.hinted > 1], 0.1)).sum()
+    surplus = max(best_surplus(problem, start.partner, evidence), evidence.surplus + ENTROPY_SHARE * entropy)
+    if reproduced < 2 * REPRODUCED:
+        surplus = min(surplus, RELATED + 10 * (reproduced / REPRODUCED - 1))
     # A symmetry that the chain never crossed shares out what it found.
     share = np.minimum(ceiling / np.maximum(chances, 1e-9), 1)
-    candidates = scaled_rows(frequencies, share).maximum(scaled_rows(symmetric, share < 0.8))
+    candidates = scaled_rows(frequencies, share)
+    if symmetric.nnz:
+        candidates = candidates.maximum(scaled_rows(symmetric, share < 0.8))
     noise, loose = start.posterior.noise, start.partner < 0
     overlap = min(np.sum(~loose) + start.posterior.present_a[loose].sum(), *problem.shape)
     return conclude(problem.seeds, partner, chances * share, candidates, surplus, noise.mean_survival, overlap)

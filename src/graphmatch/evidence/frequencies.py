@@ -21,6 +21,7 @@ FEWEST_SWEEPS = 6
 MOST_VISITS = 500_000
 # Rates are not measured again when a smaller share of the pairs has changed.
 SMALL_CHANGE = 0.01
+SMALL_GROWTH = 1.2
 # With fewer vertices to move, one chain is done before a second thread has started.
 WORTH_TWO_CHAINS = 100
 
@@ -42,6 +43,9 @@ class Start:
         """The same for a matching that a chain from here has reached."""
         if np.mean(partner != self.partner) < SMALL_CHANGE:
             return replace(self, partner=partner)
+        # Rates measured at an optimum would count its lucky edges, so the old ones stay if they can.
+        if np.count_nonzero(partner >= 0) < SMALL_GROWTH * np.count_nonzero(self.partner >= 0):
+            return Start(partner, self.posterior, movable(problem, partner, seen))
         return Start.at(problem, partner, seen)
 
     def chain(self, problem: Problem, rng: np.random.Generator) -> Chain:

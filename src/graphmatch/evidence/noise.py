@@ -146,8 +146,10 @@ def _land(start: int, stop: int, a: Side, b: Side, partner: Array, landed: Array
     counts = np.zeros((kinds, kinds + 1), np.int64)
     for i in range(start, stop):
         k = partner[i]
-        prefetch(b.idx, b.ptr[max(partner[min(i + 4, stop - 1)], 0)])
+        prefetch(b.ptr, partner[min(i + 12, stop - 1)])
+        prefetch(b.idx, b.ptr[max(partner[min(i + 6, stop - 1)], 0)])
         for edge in range(a.ptr[i], a.ptr[i + 1]):
+            prefetch(partner, a.idx[min(edge + 48, len(a.idx) - 1)])
             image, landed[edge] = partner[a.idx[edge]], 0
             if k >= 0 and image >= 0:
                 found = find_edge(b.ptr, b.idx, k, image)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphmatch.evidence.affinity import Affinity
-from graphmatch.evidence.channels import neighbour_sums
+from graphmatch.evidence.channels import Side, neighbour_sums
 from graphmatch.evidence.noise import Agreement, Noise
 from graphmatch.evidence.problem import Problem
 from graphmatch.graph import Array
@@ -21,6 +21,8 @@ from graphmatch.hints import inverse
 OVERLAP_ROUNDS = 12
 # With this share of either graph matched, the loose vertices hardly bias the rates.
 NEARLY_ALL = 0.99
+# Tempers hold as they are at this -log((1 - s_a)(1 - s_b)), which is that of s = 0.82.
+ORDINARY_CLARITY = 3.4
 # Keeps the exponentials finite.
 LARGEST_LOAD = 30.0
 
@@ -34,11 +36,12 @@ class Energy(NamedTuple):
     field_b: Array
     load_a: Array  # the part of the field that comes from losing every edge
     load_b: Array
-    share: Array  # `Problem.shares` of a
+    share: Array  # per vertex of a: the mean share of their weight that its edges get
 
 
 @dataclass(frozen=True)
 class Posterior:
+    sides: list[Side]  # a and b, with tempered edges
     noise: Noise
     affinity: Affinity
     energy: Energy
@@ -47,7 +50,7 @@ class Posterior:
 
     @classmethod
     def fit(cls, problem: Problem, partner: Array, seen: Agreement) -> Posterior:
-        channels, tempered = problem.channels, (problem.tempered.a, problem.tempered.b)
+        channels, (tempered, shares) = problem.channels, _tempered(problem, seen)
         sides, offered = (channels.a, channels.b), [seen.offered_a, seen.offered_b]
         matched = partner >= 0, inverse(partner, channels.b.n) >= 0
         affinity, lumps = problem.sources.weigh(partner), []
@@ -59,14 +62,27 @@ class Posterior:
             noise = Noise.measured(channels, replace(seen, offered_a=offered[0], offered_b=offered[1]))
             loads = [
                 np.minimum(neighbour_sums(side, mine, loss) + share * noise.gap_bonus(side, mine), LARGEST_LOAD)
-                for side, mine, loss, share in zip(tempered, matched, noise.loss_weights, problem.shares, strict=True)
+                for side, mine, loss, share in zip(tempered, matched, noise.loss_weights, shares, strict=True)
             ]
             loose = [load[~mine] for load, mine in zip(loads, matched, strict=True)]
             log_odds, pulls = _balance_loose(loose, affinity.level_gain, *problem.shape)
             lumps = [_log1p_exp(load + pull) for load, pull in zip(loads, pulls, strict=True)]
         fields = loads[0] - lumps[0] + np.float32(log_odds), loads[1] - lumps[1]
-        energy = Energy(noise.edge_weights, noise.typical_weight, *fields, *loads, problem.shares[0])
-        return cls(noise, affinity, energy, -np.expm1(-lumps[0]), -np.expm1(-lumps[1]))
+        energy = Energy(noise.edge_weights, noise.typical_weight, *fields, *loads, shares[0])
+        return cls(tempered, noise, affinity, energy, -np.expm1(-lumps[0]), -np.expm1(-lumps[1]))
+
+
+def _tempered(problem: Problem, seen: Agreement) -> tuple[list[Side], list[Array]]:
+    """Both sides with their tempers, and each vertex's mean temper."""
+    sides = [problem.channels.a, problem.channels.b]
+    if not problem.tempers:
+        return sides, [np.ones(side.n, np.float32) for side in sides]
+    # The less noise there is, the more a missing edge says even inside a clique.
+    clarity = -np.log1p(-np.array(seen.survival)).sum()
+    power = np.float32(min((ORDINARY_CLARITY / clarity) ** 0.7, 1.25) / 2)
+    sides = [side._replace(temper=temper**power) for side, temper in zip(sides, problem.tempers, strict=True)]
+    sums = [neighbour_sums(side, np.ones(side.n), np.ones(problem.channels.n_kinds)) for side in sides]
+    return sides, [((total + 1e-3) / (side.degree + 1e-3)).astype(np.float32) for side, total in zip(sides, sums, strict=True)]
 
 
 def _log1p_exp(x: Array) -> Array:

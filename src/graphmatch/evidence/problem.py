@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from graphmatch.evidence.affinity import Affinity, Sources, add_hinted, hinted_pairs
-from graphmatch.evidence.channels import Channels, make_channels, neighbour_sums
+from graphmatch.evidence.channels import Channels, make_channels
 from graphmatch.evidence.features import Columns
 from graphmatch.evidence.walks import closure, edge_tempers
 from graphmatch.graph import Array, Graph
@@ -60,22 +60,10 @@ class Problem:
         return not (regular or any(side.uneven for side in sides) or self.clustering)
 
     @cached_property
-    def tempered(self) -> Channels:
-        """The channels with each edge's weight cut to what it says against a nearby rival."""
-        if self.clustering == 0:
-            return self.channels
-        a, b = (side._replace(temper=np.sqrt(edge_tempers(side, self.clustering))) for side in (self.channels.a, self.channels.b))
-        return replace(self.channels, a=a, b=b)
-
-    @cached_property
-    def shares(self) -> tuple[Array, Array]:
-        """Per vertex of a and of b: the mean share of their weight that its edges get."""
-        ones = np.ones(self.channels.n_kinds)
-        a, b = (
-            (neighbour_sums(side, np.ones(side.n), ones) + np.float32(1e-3)) / (side.degree + np.float32(1e-3)).astype(np.float32)
-            for side in (self.tempered.a, self.tempered.b)
-        )
-        return a, b
+    def tempers(self) -> list[Array]:
+        """For a and b: `edge_tempers`, or nothing when the graphs are not clustered."""
+        sides = (self.channels.a, self.channels.b) if self.clustering else ()
+        return [edge_tempers(side, self.clustering) for side in sides]
 
     @cached_property
     def suggested(self) -> Array:

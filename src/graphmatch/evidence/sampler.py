@@ -58,7 +58,7 @@ class Chain:
         self, problem: Problem, posterior: Posterior, partner: Array, movers: Array, rng: np.random.Generator
     ) -> None:
         self.problem, self.posterior, self.movers, self.recorded = problem, posterior, movers, 0
-        a, b = problem.tempered.a, problem.tempered.b
+        a, b = posterior.sides
         owner = inverse(partner, b.n)
         locked = np.append(owner >= 0, False)
         locked[partner[movers]] = False
@@ -75,8 +75,8 @@ class Chain:
 
     def sweep(self, sharpness: float = 1.0) -> None:
         """Visit every mover. Weights are raised to the power `sharpness`."""
-        channels, posterior = self.problem.tempered, self.posterior
-        fixed = channels.a, channels.b, self.walk, posterior.energy, posterior.affinity, self.problem.suggested
+        posterior = self.posterior
+        fixed = *posterior.sides, self.walk, posterior.energy, posterior.affinity, self.problem.suggested
         for start in range(0, len(self.movers), VISITS_PER_CALL):
             heed_interrupt()
             stop = min(start + VISITS_PER_CALL, len(self.movers))

@@ -35,12 +35,15 @@ def _settle(
     # Vertices that share a counter only make a rival look stronger.
     counters, witnesses = np.zeros(_COUNTERS, np.uint8), np.empty(WITNESSES, np.int32)
     for i in range(start, stop):
+        for edge in range(a.ptr[min(i + 2, stop)], a.ptr[min(i + 3, stop)]):
+            prefetch(b.ptr, partner[a.idx[edge]])
+        for edge in range(a.ptr[min(i + 1, stop)], min(a.ptr[min(i + 2, stop)], a.ptr[i + 1] + WITNESSES + 1)):
+            prefetch(b.idx, b.ptr[max(partner[a.idx[edge]], 0)])
         asked, conserved = 0, 0
         for edge in range(a.ptr[i], a.ptr[i + 1]):
             if landed[edge]:
                 image, conserved = partner[a.idx[edge]], conserved + 1
                 if asked < WITNESSES and b.ptr[image + 1] - b.ptr[image] <= WITNESS_DEGREE:
-                    prefetch(b.idx, b.ptr[image])
                     witnesses[asked], asked = image, asked + 1
         k = partner[i]
         if asked <= LEAD or conserved < 0.6 * survival * max(a.ptr[i + 1] - a.ptr[i], b.ptr[k + 1] - b.ptr[k]):

@@ -15,8 +15,10 @@ WALK_BUDGET = 4e8
 CLOSURE_SAMPLE = 2048
 # These three were chosen for calibration on subsampled collaboration, protein and geometric graphs.
 CLIQUE = 0.85  # ends that share this much of their neighbours are in one, noise allowed for
-CLUSTERING_COST = 1.3
-LEAST_TEMPER = 0.1
+CLUSTERING_COST = 1.0
+LEAST_TEMPER = 0.2
+# Directions and weights tell the members of a clique apart, so such edges are all tempered alike, by this.
+CLUSTERING_COST_WITH_KINDS = 2.7
 
 
 def affordable_lengths(side: Side) -> int:
@@ -60,6 +62,8 @@ def edge_tempers(side: Side, clustering: float) -> Array:
 
     Inside a clique that is next to nothing: whichever member a vertex is, the edge is there.
     """
+    if len(side.kind):
+        return np.full(len(side.idx), 1 / (1 + CLUSTERING_COST_WITH_KINDS * clustering**0.5), np.float32)
     shared = np.empty(len(side.idx), np.float32)
     in_blocks(_count_shared, side.n, max(1024, side.n // 64), side, shared)
     root = np.sqrt(np.maximum(side.degree - 1, 0), dtype=np.float32)
