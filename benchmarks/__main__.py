@@ -1,12 +1,11 @@
 """The command: measure the chosen suites and rewrite their tables and pictures in the docs."""
 
 import argparse
-import hashlib
 import os
 import sys
 from pathlib import Path
 
-from benchmarks.options import ROOT, Options
+from benchmarks.options import Options
 
 SUITES = (
     "accuracy",
@@ -50,9 +49,6 @@ def prepare_environment() -> None:
     """Must run before NumPy and Numba load. Child processes inherit it."""
     for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):  # they pin BLAS to a slower kernel
         os.environ.pop(name, None)
-    # Numba's cache misses an edit to the one file whose pieces other files' kernels inline.
-    version = hashlib.sha256((ROOT / "src/graphmatch/kernels.py").read_bytes()).hexdigest()[:12]
-    os.environ.setdefault("NUMBA_CACHE_DIR", str(ROOT / ".numba_cache" / version))
 
 
 if __name__ == "__main__":

@@ -187,7 +187,9 @@ def log(builder: Any, x: Any) -> Any:
 
 
 @_operation(types.void, 6)
-def transpose_half(builder: Any, source: Any, start: Any, step: Any, target: Any, to: Any, stride: Any) -> None:
+def transpose_half(
+    builder: Any, source: Any, start: Any, step: Any, target: Any, to: Any, stride: Any
+) -> None:
     """Transpose 16 x 16 floats, whose rows are `step` apart in the source and `stride` in the target."""
     kind = ir.VectorType(_F32, _HALF)
 

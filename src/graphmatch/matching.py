@@ -11,9 +11,11 @@ import scipy.sparse as sp
 
 from graphmatch import methods
 from graphmatch.errors import InputError
+from graphmatch.evidence.common_ground import common_ground
 from graphmatch.graph import Array, Graph
 from graphmatch.hints import Hints, inverse
-from graphmatch.io import as_graph, as_hints, as_indices
+from graphmatch.io import as_hints, as_indices, understand
+from graphmatch.io.edges import Reading
 from graphmatch.methods.auto import parse_memory
 from graphmatch.models import Rng
 from graphmatch.result import Assessment, Matching
@@ -62,21 +64,28 @@ def match(
             raise InputError('refine is for the named methods: "auto" refines its own result')
     elif similarity is not None or features is not None:
         raise InputError(f'{settings.name} takes no similarity or features: use method="auto"')
-    graph_a, graph_b = _graphs(a, b)
-    hints = as_hints(graph_a, graph_b, seeds, similarity, features, sources=(a, b))
+    first, second, notes = _read(a, b)
+    job = _Job(first.graph, second.graph, notes)
+    hints = as_hints(job.a, job.b, seeds, similarity, features, sources=(first, second))
     if isinstance(settings, methods.Auto):
-        return _match_auto(graph_a, graph_b, hints, settings, confidence is not False, rng, threads)
-    if refinement is not None:
-        refinement.check(graph_a, graph_b)
+        from graphmatch.engine import solve
+        from graphmatch.engine.plan import Plan, check_memory
 
-    def run(job: _Shuffled) -> Array:
-        indices = settings.solve(job.a, job.b, job.hints.seeds, job.rng)
-        if refinement is None:
-            return indices
-        return refinement.improve(job.a, job.b, indices, job.hints.seeds, job.rng)
+        plan = Plan(settings.effort, check_memory(*job.compared, parse_memory(settings.memory)))
+        result = job.run("auto", lambda s: solve(s.a, s.b, s.hints, plan, s.rng), hints, rng, threads)
+        return replace(result, assessment=None) if confidence is False else result
+    for step in filter(None, (settings, refinement)):
+        step.check(job.a, job.b)
 
-    name = settings.name + (f" and {refinement.name}" if refinement else "")
-    return _match_named(graph_a, graph_b, hints, run, name, bool(confidence), rng, threads)
+    def solve_named(s: _Shuffled) -> tuple[Array, Assessment | None]:
+        indices = settings.solve(s.a, s.b, s.hints.seeds, s.rng)
+        if refinement is not None:
+            indices = refinement.improve(s.a, s.b, indices, s.hints.seeds, s.rng)
+        return s.judged(indices, bool(confidence))
+
+    return job.run(
+        settings.name + (f" and {refinement.name}" if refinement else ""), solve_named, hints, rng, threads
+    )
 
 
 def refine(
@@ -95,23 +104,27 @@ def refine(
     mapping: {label in a: label in b}, a `Matching`, an array of positions in b, a table or a path.
     """
     refinement = methods.resolve_refinement(how)
-    graph_a, graph_b = _graphs(a, b)
-    refinement.check(graph_a, graph_b)
-    given, hints = as_indices(graph_a, graph_b, mapping), as_hints(graph_a, graph_b, seeds)
+    first, second, notes = _read(a, b)
+    job = _Job(first.graph, second.graph, notes)
+    refinement.check(job.a, job.b)
+    given = as_indices(job.a, job.b, mapping)
 
-    def run(job: _Shuffled) -> Array:
-        start = Hints(given).reordered(job.order_a, job.order_b).seeds
-        return refinement.improve(job.a, job.b, start, job.hints.seeds, job.rng)
+    def improve(s: _Shuffled) -> tuple[Array, Assessment | None]:
+        start = Hints(given).reordered(s.order_a, s.order_b).seeds
+        return s.judged(refinement.improve(s.a, s.b, start, s.hints.seeds, s.rng), confidence)
 
-    return _match_named(graph_a, graph_b, hints, run, refinement.name, confidence, rng, threads)
+    return job.run(refinement.name, improve, as_hints(job.a, job.b, seeds), rng, threads)
 
 
-def _graphs(a: Any, b: Any) -> tuple[Graph, Graph]:
-    graphs = as_graph(a), as_graph(b)
-    for name, graph in zip("ab", graphs, strict=True):
-        if graph.n_vertices == 0:
+def _read(a: Any, b: Any) -> tuple[Reading, Reading, tuple[str, ...]]:
+    """Both inputs, and a note on whatever their readers passed over."""
+    first, second = understand(a), understand(b)
+    notes = []
+    for name, reading in (("a", first), ("b", second)):
+        if reading.graph.n_vertices == 0:
             raise InputError(f"{name} has no vertices")
-    return graphs
+        notes += [f"{name}: {caution}" for caution in reading.cautions]
+    return first, second, tuple(notes)
 
 
 class _Shuffled:
@@ -122,13 +135,22 @@ class _Shuffled:
         try:
             self.rng = np.random.default_rng(rng)
         except (TypeError, ValueError):
-            raise InputError(f"rng must be a whole number from 0 up or a NumPy Generator, not {rng!r}") from None
+            raise InputError(
+                f"rng must be a whole number from 0 up or a NumPy Generator, not {rng!r}"
+            ) from None
         # Not the stream itself: a user who shuffled b with the same seed would get the same order.
         self.rng = np.random.default_rng(self.rng.integers(1 << 62, size=2))
         self.order_a, self.order_b = (self.rng.permutation(graph.n_vertices) for graph in (a, b))
         run = each if a.layers[0].nnz > THREADED_SHUFFLE else map
         self.a, self.b = run(lambda job: job[0].reordered(job[1]), [(a, self.order_a), (b, self.order_b)])
         self.hints = hints.reordered(self.order_a, self.order_b)
+
+    def judged(self, indices: Array, confidence: bool) -> tuple[Array, Assessment | None]:
+        if not confidence:
+            return indices, None
+        from graphmatch.evidence.judge import judge
+
+        return indices, judge(self.a, self.b, self.hints, indices.astype(np.int32), self.rng)
 
     def restore(self, indices: Array, assessment: Assessment | None) -> tuple[Array, Assessment | None]:
         back = inverse(self.order_a, len(indices))
@@ -140,37 +162,22 @@ class _Shuffled:
         return indices, replace(assessment, confidence=assessment.confidence[back], candidates=listed)
 
 
-def _match_auto(
-    a: Graph, b: Graph, hints: Hints, settings: methods.Auto, confidence: bool, rng: Rng, threads: int | None
-) -> Matching:
-    from graphmatch.engine import solve
-    from graphmatch.engine.plan import Plan, check_memory
-    from graphmatch.evidence.channels import common_ground
+class _Job:
+    """Two graphs, and what both of them have."""
 
-    *compared, notes = common_ground(a, b)
-    plan = Plan(settings.effort, check_memory(*compared, parse_memory(settings.memory)))
-    with using_threads(threads):
-        job = _Shuffled(*compared, hints, rng)
-        indices, assessment = job.restore(*solve(job.a, job.b, job.hints, plan, job.rng))
-    return Matching(a, b, indices, "auto", assessment if confidence else None, notes)
+    def __init__(self, a: Graph, b: Graph, notes: tuple[str, ...]) -> None:
+        shared_a, shared_b, losses = common_ground(a, b)
+        self.a, self.b, self.compared, self.notes = a, b, (shared_a, shared_b), (*losses, *notes)
 
-
-def _match_named(
-    a: Graph,
-    b: Graph,
-    hints: Hints,
-    run: Callable[[_Shuffled], Array],
-    name: str,
-    confidence: bool,
-    rng: Rng,
-    threads: int | None,
-) -> Matching:
-    with using_threads(threads):
-        job = _Shuffled(a, b, hints, rng)
-        indices, assessment = run(job).astype(np.int32), None
-        if confidence:
-            from graphmatch.evidence.judge import judge
-
-            assessment = judge(job.a, job.b, job.hints, indices, job.rng)
-        indices, assessment = job.restore(indices, assessment)
-    return Matching(a, b, indices, name, assessment)
+    def run(
+        self,
+        name: str,
+        solve: Callable[[_Shuffled], tuple[Array, Assessment | None]],
+        hints: Hints,
+        rng: Rng,
+        threads: int | None,
+    ) -> Matching:
+        with using_threads(threads):
+            shuffled = _Shuffled(*self.compared, hints, rng)
+            indices, assessment = shuffled.restore(*solve(shuffled))
+        return Matching(self.a, self.b, indices, name, assessment, self.notes)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -53,12 +53,7 @@ class Job:
             arguments["features"] = as_features(a, b, tuple(map(_as_path, self.features)), (a, b), encoding)
         if self.attributes:
             arguments["features"] = from_attributes(a, b, self.attributes, (first, second))
-        cautions = [
-            f"{name}: {text}" for name, side in (("a", first), ("b", second)) for text in side.cautions
-        ]
-        del first, second
-        matching = match(a, b, **arguments)
-        return replace(matching, notes=(*matching.notes, *cautions))
+        return match(first, second, **arguments)
 
 
 def read_both(a: str, b: str, flags: ReadFlags, threads: int | None = None) -> list[Reading]:

@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from graphmatch.cli.flags import Rng
-from graphmatch.cli.terminal import emit, progress_bar, say
+from graphmatch.cli.terminal import announcing_compilation, emit, progress_bar, say
 from graphmatch.errors import InputError
 from graphmatch.experiments.figures import CURVES, figures
 
@@ -47,7 +47,7 @@ def reproduce(
         name = f"Figure {run.figure.number}"
         trials = run.missing(repeats or (QUICK_REPEATS if quick else REPEATS), chosen, again)
         say(f"{name}: {len(trials):,} runs to do.")
-        with progress_bar():
+        with progress_bar(), announcing_compilation():
             for done, _ in enumerate(run.run(trials, workers, dask), 1):
                 progress(f"{name}: {done:,} of {len(trials):,} runs", done / len(trials))
         emit(f"{path}\n" for path in run.write())

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
 
 from graphmatch.engine.attempt import Pool
@@ -10,7 +14,7 @@ from graphmatch.engine.full import solve_full
 from graphmatch.engine.plan import Plan
 from graphmatch.engine.rounding import decide, settle_loose
 from graphmatch.engine.search import Search
-from graphmatch.evidence.confidence import assess, assess_copy
+from graphmatch.evidence.confidence import RELATED, assess, assess_copy, total_surplus
 from graphmatch.evidence.frequencies import mixture, sample_frequencies
 from graphmatch.evidence.judge import judge_problem
 from graphmatch.evidence.likelihood import weigh
@@ -21,22 +25,54 @@ from graphmatch.hints import Hints
 from graphmatch.result import Assessment
 from graphmatch.runtime import each
 
+# When all layers together give nothing, this many of the largest are tried alone.
+LAYERS_TRIED = 4
+
 
 def solve(a: Graph, b: Graph, hints: Hints, plan: Plan, rng: np.random.Generator) -> tuple[Array, Assessment]:
     """a and b are shuffled, and have the same directions, weights and layers."""
-    if is_full(a, b) and max(a.n_vertices, b.n_vertices) > FEW_VERTICES:
+    few = max(a.n_vertices, b.n_vertices) <= FEW_VERTICES
+    if not few and is_full(a, b):
         return solve_full(Matrices.prepare(a, b, hints), plan.effort)
     problem = Problem.prepare(a, b, hints)
-    copy = None if problem.hinted else find_copy(problem)
-    if copy is not None:
+    copy = find_copy(problem)
+    if copy is not None and not problem.hinted and not (a.weighted and few):
         return copy, assess_copy(problem, copy, weigh(problem, copy))
-    if max(problem.shape) <= FEW_VERTICES:
+    if few:
         partner = try_all(problem, a, b)
         return partner, judge_problem(problem, partner, rng)
-    pool = Pool.of(Search(problem, plan, rng).run(), problem.like_random)
-    starts = each(lambda attempt: attempt.near.moved_to(problem, attempt.partner, attempt.evidence.seen), pool.attempts)
+    search = Search(problem, plan, rng)
+    if copy is not None:  # features or similarity may prefer another
+        search.adopt([copy])
+    search.run()
+    for simpler in _simpler_problems(a, b, hints):
+        if search.succeeded():
+            break
+        search.adopt([attempt.partner for attempt in Search(simpler(), plan, rng).run()[:2]])
+    return _answer(problem, Pool.of(search.attempts, problem.like_random), plan, rng)
+
+
+def _simpler_problems(a: Graph, b: Graph, hints: Hints) -> Iterator[Callable[[], Problem]]:
+    """A useless channel or hint misleads the search until a matching shows it up, so try without them."""
+    seeds = Hints(hints.seeds)
+    if len(a.layers) > 1:
+        for layer in np.argsort([-layer.nnz for layer in a.layers], kind="stable")[:LAYERS_TRIED]:
+            alone = (replace(g, layers=(g.layers[layer],), layer_names=("",)) for g in (a, b))
+            yield partial(Problem.prepare, *alone, seeds)
+    if a.weighted or a.directed or len(a.layers) > 1 or hints.features or hints.similarity is not None:
+        yield lambda: Problem.prepare(Graph(a.labels, (a.skeleton,)), Graph(b.labels, (b.skeleton,)), seeds)
+
+
+def _answer(problem: Problem, pool: Pool, plan: Plan, rng: np.random.Generator) -> tuple[Array, Assessment]:
+    starts = each(
+        lambda found: found.near.moved_to(problem, found.partner, found.evidence.seen), pool.attempts
+    )
     frequencies = sample_frequencies(problem, starts, plan.effort, rng)
-    votes, evidence = mixture(frequencies, pool.votes), pool.attempts[0].evidence
-    partner = decide(problem, starts[0], votes, rng)
-    partner = settle_loose(problem, starts[0], partner, np.minimum(votes.sum(1), 1), evidence.surplus < 0)
-    return partner, assess(problem, starts[0], partner, evidence, mixture(frequencies, pool.doubts), pool.reproduced)
+    best, evidence, votes = starts[0], pool.attempts[0].evidence, mixture(frequencies, pool.votes)
+    # A matching that loses no edge has only symmetries for rivals, and mixing those would lose some.
+    flawless = evidence.seen.landed.all() and len(evidence.seen.landed) == len(problem.channels.b.idx) > 0
+    partner = best.partner if flawless else decide(problem, best, votes, rng)
+    doubts = votes if len(starts) == 1 else mixture(frequencies, pool.doubts)
+    surplus = total_surplus(problem, best, evidence, doubts, pool.reproduced)
+    partner = settle_loose(problem, best, partner, np.minimum(votes.sum(1), 1), flawless or surplus < RELATED)
+    return partner, assess(problem, best, partner, evidence, doubts, surplus)

@@ -44,7 +44,9 @@ class AllPairs:
         self.channels = channels
         self.rows, self.columns = padded(a.n), padded(b.n)
         self.wiring_a, self.wiring_b = _wiring(a, kinds), _wiring(b, kinds)
-        self.base, self.ratio, self.scores = (aligned((self.columns // LANES, self.rows, LANES)) for _ in range(3))
+        self.base, self.ratio, self.scores = (
+            aligned((self.columns // LANES, self.rows, LANES)) for _ in range(3)
+        )
         self.heard_a = aligned((self.columns // LANES, self.rows * kinds, LANES))
         self.heard_b = aligned((self.rows // LANES, self.columns * kinds, LANES))
         self.balance = Balance(a.n, b.n, 1, self.rows)
@@ -77,7 +79,15 @@ class AllPairs:
         balance.run(self.scores, log_odds, rounds)
         row_scale = balance.row_scale * self.surprise_a * np.float32(1 - damping)
         blocks = self.columns // LANES, max(1, BLOCK_ENTRIES // (self.rows * LANES))
-        in_blocks(_blend, *blocks, self.scores, row_scale, balance.column_scale * self.surprise_b, damping, self.ratio)
+        in_blocks(
+            _blend,
+            *blocks,
+            self.scores,
+            row_scale,
+            balance.column_scale * self.surprise_b,
+            damping,
+            self.ratio,
+        )
         for mass, new in ((self.row_mass, balance.row_mass), (self.column_mass, balance.column_mass)):
             mass[: len(new)] += (1 - damping) * (new - mass[: len(new)])
 
@@ -125,7 +135,9 @@ def _transpose(source: Array, start: int, step: int, target: Array, to: int, str
     half = LANES // 2
     for quarter in range(4):
         down, across = quarter // 2 * half, quarter % 2 * half
-        transpose_half(source, start + down * step + across, step, target, to + across * stride + down, stride)
+        transpose_half(
+            source, start + down * step + across, step, target, to + across * stride + down, stride
+        )
 
 
 @kernel
@@ -164,7 +176,9 @@ def _vouch(
                     support = _sum_rows(source, first, wiring.back_ptr, wiring.back_idx, row)
                     support = support * exp(load(heard, at + kind * LANES) * -cavity)
                     for other in range(kinds):
-                        store(factors, other * LANES, load(factors, other * LANES) + support * lift[kind, other])
+                        store(
+                            factors, other * LANES, load(factors, other * LANES) + support * lift[kind, other]
+                        )
             for other in range(kinds):
                 vouched = load(factors, other * LANES) * scale[i, other]
                 store(heard, at + other * LANES, log(1.0 - present * survival[other] + vouched))
@@ -198,7 +212,9 @@ def _listen_across(start: int, stop: int, wiring: Wiring, heard: Array, scores: 
 
 
 @kernel
-def _listen(start: int, stop: int, wiring: Wiring, heard: Array, base: Array, beta: float, scores: Array) -> None:
+def _listen(
+    start: int, stop: int, wiring: Wiring, heard: Array, base: Array, beta: float, scores: Array
+) -> None:
     """Add the factors of each row's neighbours, temper the sum, and add the prior."""
     for panel in range(start, stop):
         first = panel * heard.shape[1] * LANES

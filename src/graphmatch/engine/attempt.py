@@ -32,7 +32,9 @@ class Attempt:
         seen = best.evidence.seen
         kept = max(seen.conserved.sum(), 1)
         lost = seen.offered_a.sum() + seen.offered_b.sum() - 2 * seen.conserved.sum() + 0.02 * kept + 10
-        return float((best.evidence.surplus - self.evidence.surplus) / (best.evidence.conserved + 1) * kept / lost)
+        return float(
+            (best.evidence.surplus - self.evidence.surplus) / (best.evidence.conserved + 1) * kept / lost
+        )
 
     def agreement(self, best: Attempt) -> float:
         """The share of the best's evidence that lies in pairs which this one has too."""
@@ -61,4 +63,6 @@ class Pool:
             doubts[repeat] = max(doubts[repeat], LEAST_DOUBT)
         kept = np.flatnonzero(doubts > 0.15)[:LARGEST_POOL]
         reproduced = 1.0 if trust_likelihood or shortfalls[1] > OUTCLASSED else agreements[1:].max()
-        return cls([attempts[k] for k in kept], np.exp(-shortfalls[kept] / VOTE_SCALE), doubts[kept], reproduced)
+        return cls(
+            [attempts[k] for k in kept], np.exp(-shortfalls[kept] / VOTE_SCALE), doubts[kept], reproduced
+        )

@@ -80,7 +80,9 @@ def _exponentiate(
     for i in range(start, stop):
         top, top_panel = np.float32(2 * IMPOSSIBLE), 0
         for panel in range(panels):
-            value = largest(load(scores, (i * row_step + panel * panel_step) * LANES) + load(price, panel * LANES))
+            value = largest(
+                load(scores, (i * row_step + panel * panel_step) * LANES) + load(price, panel * LANES)
+            )
             if value > top:
                 top, top_panel = value, panel
         first, best[i] = (i * row_step + top_panel * panel_step) * LANES, 0

@@ -30,7 +30,9 @@ OVERLAP = 0.95
 EXTRA_WEIGHT, EXTRA_SURVIVAL = 0.75, 0.8
 
 
-def compare_all_pairs(problem: Problem, schedule: Schedule, signatures: Signatures, rng: np.random.Generator) -> Array:
+def compare_all_pairs(
+    problem: Problem, schedule: Schedule, signatures: Signatures, rng: np.random.Generator
+) -> Array:
     """A partial matching."""
     n_a, n_b = problem.shape
     beliefs = AllPairs(problem.channels)
@@ -47,7 +49,10 @@ def compare_all_pairs(problem: Problem, schedule: Schedule, signatures: Signatur
         beliefs.sweep(noise, schedule.beta_at(sweep) / 2, float(schedule.cavity), DAMPING, log_odds)
         before, firm = firm, firm_pairs(balance.best, balance.best_belief, n_b)
         share = np.count_nonzero(firm >= 0) / min(n_a, n_b)
-        if share > (0.5 if schedule.beta[0] == schedule.beta[1] else 0.98) and np.mean(before != firm) < STILL:
+        if (
+            share > (0.5 if schedule.beta[0] == schedule.beta[1] else 0.98)
+            and np.mean(before != firm) < STILL
+        ):
             break
         if share > schedule.measure_from and (sweep + 1) % MEASURE_EVERY == 0 and sweep + 1 < schedule.sweeps:
             noise, affinity = measure(problem, firm)
@@ -74,11 +79,15 @@ def compare_cores(problem: Problem, schedule: Schedule, size: int, rng: np.rando
     return with_seeds(partner, problem.seeds)
 
 
-def _signature_terms(signatures: Signatures, schedule: Schedule, rng: np.random.Generator) -> tuple[Array, Array]:
+def _signature_terms(
+    signatures: Signatures, schedule: Schedule, rng: np.random.Generator
+) -> tuple[Array, Array]:
     """The prior as a product of two thin matrices."""
     rho = signatures.correlations(max(schedule.survival, 0.7))
     rho[1:] = EXTRA_SURVIVAL ** signatures.edges[1:]
-    parts = [gaussian_terms(signatures.a[:, c], signatures.b[:, c], rho[c]) for c in (slice(1), slice(1, None))]
+    parts = [
+        gaussian_terms(signatures.a[:, c], signatures.b[:, c], rho[c]) for c in (slice(1), slice(1, None))
+    ]
     lefts, rights = [parts[0][0] * schedule.prior, parts[1][0] * EXTRA_WEIGHT], [parts[0][1], parts[1][1]]
     if schedule.jitter:
         lefts.append(rng.standard_normal((len(signatures.a), 16), np.float32) * (schedule.jitter / 4))
@@ -92,6 +101,14 @@ def _prior(problem: Problem, terms: tuple[Array, Array], affinity: Affinity, bel
     prior[:] = 0
     matmul(terms[0], terms[1].T, prior[:n_a, :n_b])
     if problem.sources.any:
-        in_blocks(add_hinted, n_a, 64, affinity, np.arange(n_a, dtype=np.int32), np.arange(n_b, dtype=np.int32), prior)
+        in_blocks(
+            add_hinted,
+            n_a,
+            64,
+            affinity,
+            np.arange(n_a, dtype=np.int32),
+            np.arange(n_b, dtype=np.int32),
+            prior,
+        )
     pin_seeds(prior, problem.seeds)
     return prior

@@ -42,16 +42,28 @@ def try_all(problem: Problem, a: Graph, b: Graph) -> Array:
     gains = np.zeros((len(sources), size, size))
     gains[:, :n_b, :n_b] = edges_b
     for layer_a, layer_b in zip(a.layers, b.layers, strict=True):
-        values_a, values_b = (layer.toarray() / max(abs(layer.data.astype(float)).max(initial=0), 1e-300) for layer in (layer_a, layer_b))
-        gains[:, :n_b, :n_b] += values_a[sources, targets][:, None, None] * values_b / (4 * size**2 * len(a.layers))
+        values_a, values_b = (
+            layer.toarray() / max(abs(layer.data.astype(float)).max(initial=0), 1e-300)
+            for layer in (layer_a, layer_b)
+        )
+        gains[:, :n_b, :n_b] += (
+            values_a[sources, targets][:, None, None] * values_b / (4 * size**2 * len(a.layers))
+        )
     scores = np.zeros(len(orders))
     for gain, source, target in zip(gains, sources, targets, strict=True):
         scores += gain.ravel()[orders[:, source] * size + orders[:, target]]
     if problem.sources.any:
         ratios = np.zeros((n_a, size), np.float32)
-        add_hinted(0, n_a, problem.sources.weigh(), np.arange(n_a, dtype=np.int32), np.arange(n_b, dtype=np.int32), ratios)
+        add_hinted(
+            0,
+            n_a,
+            problem.sources.weigh(),
+            np.arange(n_a, dtype=np.int32),
+            np.arange(n_b, dtype=np.int32),
+            ratios,
+        )
         scores += ratios[np.arange(n_a), orders].sum(1) * (1 / EDGE_WORTH if problem.hinted else 1e-3)
-    best = orders[scores.argmax()]
+    best = orders[scores.argmax()].astype(np.int32)
     return np.where(best < n_b, best, -1).astype(np.int32)
 
 
@@ -61,4 +73,6 @@ def _permutations(size: int) -> Array:
     if size == 1:
         return np.zeros((1, 1), np.uint8)
     rest = _permutations(size - 1)
-    return np.vstack([np.insert(rest + (rest >= first), 0, first, axis=1) for first in range(size)]).astype(np.uint8)
+    return np.vstack([np.insert(rest + (rest >= first), 0, first, axis=1) for first in range(size)]).astype(
+        np.uint8
+    )

@@ -94,7 +94,10 @@ class FewCandidates:
         def zeros(size: int, count: int) -> list[Array]:
             return [np.zeros(size, np.float32) for _ in range(count)]
 
-        (mass_a, spare_a, load_a, belief, told_belief), (taken, mass_b, spare_b, load_b) = zeros(n_a, 5), zeros(n_b, 4)
+        (mass_a, spare_a, load_a, belief, told_belief), (taken, mass_b, spare_b, load_b) = (
+            zeros(n_a, 5),
+            zeros(n_b, 4),
+        )
         best, told = np.full((2, n_a), -1, np.int32)
         self.state = State(
             *(slots, guesses, held, np.zeros(n_b), taken, mass_a, mass_b, spare_a, spare_b, load_a, load_b),
@@ -113,7 +116,9 @@ class FewCandidates:
         """Revisit the vertices that news has woken."""
         state, a, b = self.state, self.channels.a, self.channels.b
         sides = (a, state.mass_a, state.spare_a, state.load_a), (b, state.mass_b, state.spare_b, state.load_b)
-        for (side, mass, spare, load), survival, loss in zip(sides, noise.mean_survival, noise.loss_weights, strict=True):
+        for (side, mass, spare, load), survival, loss in zip(
+            sides, noise.mean_survival, noise.loss_weights, strict=True
+        ):
             lost = np.log1p(mass * np.float32(-survival))
             np.subtract(np.float32(np.log1p(-survival)) - side.hub, lost, out=spare)
             load[:] = neighbour_sums(side, lost, loss / np.log1p(-survival)) + noise.gap_bonus(side, mass)
@@ -123,13 +128,26 @@ class FewCandidates:
 
     def _sweep_part(self, first: int, last: int, affinity: Affinity, prior: Prior, rules: Rules) -> None:
         state, a, b = self.state, self.channels.a, self.channels.b
-        active = (np.flatnonzero(state.awake[first:last] & ~state.settled[first:last]) + first).astype(np.int32)
+        active = (np.flatnonzero(state.awake[first:last] & ~state.settled[first:last]) + first).astype(
+            np.int32
+        )
         state.awake[first:last] = False
         fresh = np.empty((len(active), WIDTH), SLOT)
 
         def revisit(start: int, stop: int) -> None:
             ballot = make_ballot(b, self.most_voters, VISIT_BUDGET)
-            _revisit(active[start:stop], fresh[start:stop], a, b, state, affinity, prior, rules, ballot, self.visits)
+            _revisit(
+                active[start:stop],
+                fresh[start:stop],
+                a,
+                b,
+                state,
+                affinity,
+                prior,
+                rules,
+                ballot,
+                self.visits,
+            )
 
         in_blocks(revisit, len(active), min(self.block, max(64, len(active) // 4)))
         changed = fresh["partner"][:, 0] != UNCHANGED
@@ -139,7 +157,9 @@ class FewCandidates:
 
     def _listen(self) -> None:
         _add_claims(self.state.slots, self.state.claim)
-        in_blocks(_price, self.channels.b.n, 4 * VERTEX_BLOCK, self.state.claim, self.state.taken, self.state.mass_b)
+        in_blocks(
+            _price, self.channels.b.n, 4 * VERTEX_BLOCK, self.state.claim, self.state.taken, self.state.mass_b
+        )
         in_blocks(_tell, self.channels.a.n, VERTEX_BLOCK, self.channels.a, self.state)
 
 
@@ -219,7 +239,16 @@ def _enrol_neighbours(i: int, a: Side, state: State, rules: Rules, ballot: Ballo
             if belief >= faint:
                 placed += belief
                 strength = np.log(belief) + state.spare_a[j] + state.spare_b[partner] - a.hub[i]
-                voters = enrol(ballot, voters, j, partner, reverse_kind_of(a, edge), strength, 2 * (belief < 0.5), np.float32(1))
+                voters = enrol(
+                    ballot,
+                    voters,
+                    j,
+                    partner,
+                    reverse_kind_of(a, edge),
+                    strength,
+                    2 * (belief < 0.5),
+                    np.float32(1),
+                )
     return voters, placed / max(a.ptr[i + 1] - a.ptr[i], 1)
 
 
@@ -249,7 +278,9 @@ def _revisit(
     leaders, shortlist = np.empty(WIDTH + 1, np.int32), np.empty(len(candidates), np.int32)
     for turn in range(len(active)):
         i = active[turn]
-        _fetch_ahead(active[min(turn + 1, len(active) - 1)], active[min(turn + 2, len(active) - 1)], a, b, state)
+        _fetch_ahead(
+            active[min(turn + 1, len(active) - 1)], active[min(turn + 2, len(active) - 1)], a, b, state
+        )
         voters, placed = _enrol_neighbours(i, a, state, rules, ballot)
         if rules.hurry and voters < 2:
             fresh[turn, 0]["partner"] = UNCHANGED
@@ -259,7 +290,9 @@ def _revisit(
             guess = state.guesses[i, place] if place < state.guesses.shape[1] else state.best[i]
             if guess >= 0:
                 _, pinned = nominate(ballot, pinned, guess)
-        count = count_votes(ballot, voters, pinned, state.best[i] >= 0, b, rules.weights, (chance + i) * 40503)
+        count = count_votes(
+            ballot, voters, pinned, state.best[i] >= 0, b, rules.weights, (chance + i) * 40503
+        )
         clear(ballot, count)
 
         most, listed = np.float32(0), 0
@@ -285,9 +318,15 @@ def _revisit(
             k, likeness = candidate["vertex"], np.float32(0)
             for column in range(columns):
                 likeness += prior.left[i, column] * prior.gain[column] * prior.right[k, column]
-            score = rules.log_odds + max(trust * (likeness + prior.own_a[i] + prior.own_b[k]), -SIGNATURE_VETO)
-            score += rules.beta * (candidate["total"] + state.load_a[i] + state.load_b[k]) + alike(affinity, i, k)
-            score += (1 - rules.beta) * min(candidate["total"], rules.first_edge)  # the first edge counts in full
+            score = rules.log_odds + max(
+                trust * (likeness + prior.own_a[i] + prior.own_b[k]), -SIGNATURE_VETO
+            )
+            score += rules.beta * (candidate["total"] + state.load_a[i] + state.load_b[k]) + alike(
+                affinity, i, k
+            )
+            score += (1 - rules.beta) * min(
+                candidate["total"], rules.first_edge
+            )  # the first edge counts in full
             if rules.hold and k == state.guesses[i, 0] and score < state.held[i]:
                 score, candidate["best_source"] = state.held[i], -1
             candidate["last"] = _taken_by_others(state, i, k)
@@ -315,8 +354,15 @@ def _revisit(
             log_odds = candidate["score"] + candidate["last"] - top - np.log(rest + 1e-300)
             echo = candidate["best"] * (rules.beta if candidate["total"] > candidate["best"] + 1 else 1.0)
             slot["partner"], slot["source"] = candidate["vertex"], candidate["best_source"]
-            slot["odds"], slot["odds_without_source"] = _saturated(log_odds), _saturated(log_odds - rules.cavity * echo)
-            if place == 0 and log_odds - candidate["last"] > (1.0 if rules.hurry else 2.5) * rules.first_edge and (placed > 0.3 or rules.hurry):
+            slot["odds"], slot["odds_without_source"] = (
+                _saturated(log_odds),
+                _saturated(log_odds - rules.cavity * echo),
+            )
+            if (
+                place == 0
+                and log_odds - candidate["last"] > (1.0 if rules.hurry else 2.5) * rules.first_edge
+                and (placed > 0.3 or rules.hurry)
+            ):
                 state.settled[i] = True
 
 

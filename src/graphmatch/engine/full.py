@@ -47,7 +47,10 @@ def solve_full(matrices: Matrices, effort: int) -> tuple[Array, Assessment]:
 def _attempts(matrices: Matrices, effort: int) -> Iterator[tuple[Array, list[Part]]]:
     hinted = matrices.hinted(None)
     for number, rho in enumerate(CORRELATIONS[: 1 + effort]):
-        yield _pass_messages(matrices, rho, hinted + _profile_prior(matrices, rho), SWEEPS * effort), matrices.flattened
+        yield (
+            _pass_messages(matrices, rho, hinted + _profile_prior(matrices, rho), SWEEPS * effort),
+            matrices.flattened,
+        )
         if number == 0 and (matrices.structured or min(hinted.shape) < SMALL):
             yield _anneal(matrices, hinted + _profile_prior(matrices, 0.9)), matrices.parts
 
@@ -64,7 +67,9 @@ def _profile_prior(matrices: Matrices, rho: float) -> Array:
     parts, profiles = matrices.parts, []
     orders = np.array([1] * matrices.diagonals[0].shape[1] + [1, 2, 3] * len(parts))
     for side, diagonal in zip("ab", matrices.diagonals, strict=True):
-        sums = np.column_stack([diagonal, *(_hermite_values(getattr(p, side), k).sum(1) for p in parts for k in (1, 2, 3))])
+        sums = np.column_stack(
+            [diagonal, *(_hermite_values(getattr(p, side), k).sum(1) for p in parts for k in (1, 2, 3))]
+        )
         profiles.append((sums - sums.mean(0)) / (sums.std(0) + 1e-3))
     left, right = gaussian_terms(profiles[0], profiles[1], rho**orders)
     return matmul(left, right.T)
@@ -138,7 +143,11 @@ def _polish(matrices: Matrices, parts: list[Part], partner: Array) -> Array:
         ratios = matrices.pair_ratios(partner, views)
         pin_seeds(ratios, matrices.problem.seeds)
         best = ratios.argmax(1).astype(np.int32)
-        partner = best if len(np.unique(best)) == len(best) else (exact if len(best) < 300 or now > 0.8 else greedy)(ratios)
+        partner = (
+            best
+            if len(np.unique(best)) == len(best)
+            else (exact if len(best) < 300 or now > 0.8 else greedy)(ratios)
+        )
         partner = with_seeds(partner, matrices.problem.seeds)
     return partner
 
@@ -165,10 +174,14 @@ def _drop_absent(matrices: Matrices, partner: Array) -> Array:
     kept = partner
     for _ in range(3):
         own = matrices.pair_ratios(kept, matrices.best_view(kept)[1])[rows, partner[rows]]
-        absent = (own < -pair_log_odds(*matrices.problem.shape, np.count_nonzero(kept >= 0))) & (matrices.problem.seeds[rows] < 0)
+        absent = (own < -pair_log_odds(*matrices.problem.shape, np.count_nonzero(kept >= 0))) & (
+            matrices.problem.seeds[rows] < 0
+        )
         for part in matrices.parts:  # an outlying row fits badly, but still correlates
             a, b = part.aligned(partner)
-            absent &= np.einsum("ij,ij->i", a, b) < 0.7 * np.linalg.norm(a, axis=1) * np.linalg.norm(b, axis=1)
+            absent &= np.einsum("ij,ij->i", a, b) < 0.7 * np.linalg.norm(a, axis=1) * np.linalg.norm(
+                b, axis=1
+            )
         if not absent.any() or absent.all():
             break
         kept = partner.copy()

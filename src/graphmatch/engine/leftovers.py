@@ -23,7 +23,9 @@ def pair_leftovers(problem: Problem, signatures: Callable[[], Prior], partner: A
     """`partner` with guesses added. The sampler keeps those that turn out to support each other."""
     if np.all(partner >= 0):
         return partner
-    rows, columns = map(_with_loose_neighbours, (problem.channels.a, problem.channels.b), unmatched(partner, problem.shape[1]))
+    rows, columns = map(
+        _with_loose_neighbours, (problem.channels.a, problem.channels.b), unmatched(partner, problem.shape[1])
+    )
     if len(rows) == 0 or len(columns) == 0:
         return partner
     prior = signatures()
@@ -35,7 +37,9 @@ def pair_leftovers(problem: Problem, signatures: Callable[[], Prior], partner: A
         chosen = np.argpartition(scores, -choices, axis=1)[:, -choices:]
         return chosen, np.take_along_axis(scores, chosen, 1) + prior.own_a[rows[start:stop], None]
 
-    chosen, scores = (np.concatenate(part).ravel() for part in zip(*in_blocks(best, len(rows), 128), strict=True))
+    chosen, scores = (
+        np.concatenate(part).ravel() for part in zip(*in_blocks(best, len(rows), 128), strict=True)
+    )
     guessed = greedy_pairs(np.repeat(rows, choices), columns[chosen], scores, *problem.shape)
     return np.maximum(partner, guessed)
 

@@ -29,7 +29,9 @@ QUENCH: Rounds = ((GREEDY,),)
 ANNEAL: Rounds = ((2.0, 2.0), (1.0, 1.0, 1.0), (1.0, 1.5, 2.0, GREEDY))
 
 
-def polish(problem: Problem, partner: Array, prior: Callable[[], Prior], rounds: Rounds, rng: np.random.Generator) -> tuple[Array, Start]:
+def polish(
+    problem: Problem, partner: Array, prior: Callable[[], Prior], rounds: Rounds, rng: np.random.Generator
+) -> tuple[Array, Start]:
     """Anneal. Each round measures the rates again, and sweeps once at each of its sharpnesses."""
     for number, sharpnesses in enumerate(rounds):
         progress("Polishing", number / len(rounds))
@@ -68,5 +70,7 @@ def settle_loose(problem: Problem, best: Start, partner: Array, chances: Array, 
     columns = columns[np.argsort(-posterior.present_b[columns], kind="stable")]
     count = min(len(rows) if everyone else np.count_nonzero(present_a[rows] >= ABSENT), len(columns))
     rows, columns = rows[:count], columns[:count]
-    partner[rows[np.argsort(a.degree[rows], kind="stable")]] = columns[np.argsort(b.degree[columns], kind="stable")]
+    partner[rows[np.argsort(a.degree[rows], kind="stable")]] = columns[
+        np.argsort(b.degree[columns], kind="stable")
+    ]
     return partner

@@ -63,4 +63,6 @@ def with_seeds(partner: Array, seeds: Array) -> Array:
 
 
 def measure(problem: Problem, partner: Array) -> tuple[Noise, Affinity]:
-    return Noise.measured(problem.channels, agreement(problem.channels, partner)), problem.sources.weigh(partner)
+    return Noise.measured(problem.channels, agreement(problem.channels, partner)), problem.sources.weigh(
+        partner
+    )

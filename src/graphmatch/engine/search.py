@@ -9,21 +9,20 @@ from functools import cached_property
 import numpy as np
 
 from graphmatch.engine.anchors import make_prior
-from graphmatch.engine.attempt import ALIKE, Attempt
+from graphmatch.engine.attempt import ALIKE, Attempt, Pool
 from graphmatch.engine.compare import compare_all_pairs, compare_cores
 from graphmatch.engine.few_candidates import Prior
 from graphmatch.engine.plan import Plan
-from graphmatch.engine.rounding import ANNEAL, QUENCH, polish
+from graphmatch.engine.rounding import ANNEAL, QUENCH, Rounds, polish
 from graphmatch.engine.schedule import COOL, CRAWL, CREEP, PERSIST, RESTARTS, SHARP, SPREAD, Schedule
 from graphmatch.engine.signatures import Signatures, make_signatures
 from graphmatch.engine.spread import spread_beliefs
-from graphmatch.evidence.likelihood import DECISIVE, weigh
+from graphmatch.evidence.likelihood import DECISIVE, best_surplus, weigh
 from graphmatch.evidence.problem import Problem
 from graphmatch.graph import Array
 from graphmatch.runtime import each
 
 Propagate = Callable[[np.random.Generator], Array]
-TUNE = dict(log=None)
 
 # Trees of up to this many edges make a signature, and this many vertices are compared all against all.
 TREE_EDGES, ANCHORS = 6, 4000
@@ -54,12 +53,28 @@ class Search:
     def run(self) -> list[Attempt]:
         """Every attempt made, best first."""
         for wave in self._random_graph_waves() if self.problem.like_random else self._real_graph_waves():
-            jobs = list(zip(wave, self.rng.spawn(len(wave)), strict=True))
-            together = not self.large and self.plan.fits_twice(self.problem)
-            self.attempts += each(self._attempt, jobs) if together else map(self._attempt, jobs)
-            self.attempts.sort(key=lambda attempt: -attempt.evidence.surplus)
-        if TUNE["log"]: TUNE["log"](self.attempts)
+            self._make(wave, QUENCH if self.problem.like_random else ANNEAL)
         return self.attempts
+
+    def adopt(self, partners: list[Array]) -> None:
+        """Count matchings that were found elsewhere among the attempts."""
+        self._make([lambda _, partner=partner: partner for partner in partners], QUENCH)  # type: ignore[misc]
+
+    def succeeded(self) -> bool:
+        best = self.attempts[0]
+        reproduced = Pool.of(self.attempts, self.problem.like_random).reproduced
+        return reproduced > ALIKE and best_surplus(self.problem, best.partner, best.evidence) > DECISIVE
+
+    def _make(self, wave: list[Propagate], rounds: Rounds) -> None:
+        def attempt(job: tuple[Propagate, np.random.Generator]) -> Attempt:
+            propagate, rng = job
+            partner, near = polish(self.problem, propagate(rng), lambda: self.prior, rounds, rng)
+            return Attempt(partner, weigh(self.problem, partner), near)
+
+        jobs = list(zip(wave, self.rng.spawn(len(wave)), strict=True))
+        together = not self.large and self.plan.fits_twice(self.problem)
+        self.attempts += each(attempt, jobs) if together else map(attempt, jobs)
+        self.attempts.sort(key=lambda attempt: -attempt.evidence.surplus)
 
     def _random_graph_waves(self) -> Iterator[list[Propagate]]:
         """Here the likelihood can be trusted, so the first success ends the search."""
@@ -95,15 +110,23 @@ class Search:
             for wave in range(max(1, min(3 * effort, int(RESTART_BUDGET * effort / 3 / self.cost)))):
                 if self._converged() and (wave or not noisy):
                     return
-                yield [self._compare(replace(schedule, jitter=0.5 * (wave > 0))) for schedule in (COOL, SHARP)]
+                yield [
+                    self._compare(replace(schedule, jitter=0.5 * (wave > 0))) for schedule in (COOL, SHARP)
+                ]
         elif self.attempts[1].agreement(self.attempts[0]) < ALIKE:
             if self.problem.clustering == 0 and self.cost < LAST_RESORT_COST * effort:
                 yield [self._compare(SHARP)]
             yield [self._cores(size) for size in CORE_SIZES if self.plan.fits_core(self.problem, size)]
         before = None
-        for wave in range(effort * min(MOST_REGROWTHS, int(LARGE_HALF_EDGES / 5 / (len(self.problem.channels.a.idx) + 1)))):
+        for wave in range(
+            effort * min(MOST_REGROWTHS, int(LARGE_HALF_EDGES / 5 / (len(self.problem.channels.a.idx) + 1)))
+        ):
             best, second = self.attempts[:2]
-            if self._converged() or second.agreement(best) < ALIKE or (before and before.shortfall(best) < CLOSE):
+            if (
+                self._converged()
+                or second.agreement(best) < ALIKE
+                or (before and before.shortfall(best) < CLOSE)
+            ):
                 return
             before = best
             # Keep what both found, and grow the rest again.
@@ -120,20 +143,18 @@ class Search:
 
     @cached_property
     def prior(self) -> Prior:
-        return make_prior(make_signatures(self.problem.channels, TREE_EDGES, not self.problem.like_random), 0.8)
+        return make_prior(
+            make_signatures(self.problem.channels, TREE_EDGES, not self.problem.like_random), 0.8
+        )
 
     @cached_property
     def degrees_and_cycles(self) -> Signatures:
         """The all-pairs form works out the trees itself."""
         return make_signatures(self.problem.channels, 1, True)
 
-    def _attempt(self, job: tuple[Propagate, np.random.Generator]) -> Attempt:
-        propagate, rng = job
-        rounds = QUENCH if self.problem.like_random else ANNEAL
-        partner, near = polish(self.problem, propagate(rng), lambda: self.prior, rounds, rng)
-        return Attempt(partner, weigh(self.problem, partner), near)
-
-    def _spread(self, schedule: Schedule, prior: Prior, anchors: int = ANCHORS, start: Array | None = None) -> Propagate:
+    def _spread(
+        self, schedule: Schedule, prior: Prior, anchors: int = ANCHORS, start: Array | None = None
+    ) -> Propagate:
         return lambda _: spread_beliefs(self.problem, schedule, prior, anchors, start)
 
     def _compare(self, schedule: Schedule) -> Propagate:
@@ -142,4 +163,6 @@ class Search:
 
     def _cores(self, size: int) -> Propagate:
         prior = self.prior
-        return lambda rng: spread_beliefs(self.problem, CREEP, prior, 1, compare_cores(self.problem, COOL, size, rng))
+        return lambda rng: spread_beliefs(
+            self.problem, CREEP, prior, 1, compare_cores(self.problem, COOL, size, rng)
+        )

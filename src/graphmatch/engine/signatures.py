@@ -46,7 +46,9 @@ class Signatures:
 def make_signatures(channels: Channels, max_edges: int, walks: bool) -> Signatures:
     sides = (channels.a, channels.b)
     mean = np.sqrt(len(channels.a.idx) / channels.a.n * len(channels.b.idx) / channels.b.n)
-    roots = [np.sqrt(side.degree * np.float32(mean * side.n / max(len(side.idx), 1)) + 0.375) for side in sides]
+    roots = [
+        np.sqrt(side.degree * np.float32(mean * side.n / max(len(side.idx), 1)) + 0.375) for side in sides
+    ]
     variance = 2 * float(roots[0].var() + roots[1].var())
     extras, extra_edges = _extra_counts(channels, walks, spread=max_edges > 1)
     forests, sizes = _forests(max_edges)
@@ -92,7 +94,11 @@ def _table(forests: list[tuple[int, ...]]) -> Array:
 
 
 def _count_trees(
-    sides: tuple[Side, Side], counts: list[Array], forests: list[list[tuple[int, ...]]], sizes: list[int], size: int
+    sides: tuple[Side, Side],
+    counts: list[Array],
+    forests: list[list[tuple[int, ...]]],
+    sizes: list[int],
+    size: int,
 ) -> None:
     """Fill in the trees of this size. Regressing out the smaller ones removes the walks that step back."""
     below, first = _table(forests[size - 1]), sizes.index(size)
@@ -116,7 +122,9 @@ def _count_trees(
     mix = _whitening(np.vstack(samples), width) / np.float32(SQUEEZE)
     whitened = [sample @ mix for sample in samples]
     centres = [rows.mean(0) for rows in whitened]
-    scales = [1 / (np.arcsinh(rows - mean).std(0) + 1e-3) for rows, mean in zip(whitened, centres, strict=True)]
+    scales = [
+        1 / (np.arcsinh(rows - mean).std(0) + 1e-3) for rows, mean in zip(whitened, centres, strict=True)
+    ]
     for g, side in enumerate(sides):
         in_blocks(fill, side.n, BLOCK, g)
 

@@ -28,7 +28,9 @@ FAST_GROWTH, FAST_FROM, FAST_PAIRS = 2.0, 0.01, 500
 NEARLY_ALL = 0.99
 
 
-def spread_beliefs(problem: Problem, schedule: Schedule, prior: Prior, anchors: int, start: Array | None = None) -> Array:
+def spread_beliefs(
+    problem: Problem, schedule: Schedule, prior: Prior, anchors: int, start: Array | None = None
+) -> Array:
     """A partial matching, grown from `anchors` unusual vertices and from the pairs of `start`."""
     n_a, n_b = problem.shape
     noise, affinity = Noise.assumed(problem.channels, schedule.survival), problem.sources.weigh()
@@ -47,7 +49,12 @@ def spread_beliefs(problem: Problem, schedule: Schedule, prior: Prior, anchors: 
         hold, log_odds = sweep < schedule.patience, -float(np.log(free))
         if sweep == schedule.patience:
             state.awake[held > -np.inf] = True
-        beliefs.sweep(noise, affinity, prior, Rules(noise.edge_weights, noise.typical_weight, *weights, log_odds, hold, hurry))
+        beliefs.sweep(
+            noise,
+            affinity,
+            prior,
+            Rules(noise.edge_weights, noise.typical_weight, *weights, log_odds, hold, hurry),
+        )
         before, sure = history[-1], np.count_nonzero(state.belief > 0.9)
         history.append(sure)
         if sure > NEARLY_ALL * min(n_a, n_b):

@@ -121,7 +121,9 @@ class Sources:
             similarity = sp.csr_array(similarity).sorted_indices()
         scores = similarity.data if sp.issparse(similarity) else np.ravel(similarity)
         sample = scores[:: max(1, len(scores) >> 22) | 1]
-        bins = (1 + np.searchsorted(score_bins(sample, channels.a.n / max(len(scores), 1)), scores)).astype(np.uint8)
+        bins = (1 + np.searchsorted(score_bins(sample, channels.a.n / max(len(scores), 1)), scores)).astype(
+            np.uint8
+        )
         counts = np.bincount(bins, minlength=1).astype(float)
         counts[0] = channels.a.n * channels.b.n - len(scores)
         if sp.issparse(similarity):
@@ -196,7 +198,9 @@ class Sources:
         rho = np.clip((len(rows) + rho + 0.8 * assumed) / (len(rows) + assumed), 0, 0.999)
         left, right = gaussian_terms(z_a @ axes, z_b @ axes, rho)
         draw = np.random.default_rng(0).integers
-        chance = np.einsum("ij,ij->i", *(terms[draw(len(terms), size=RANDOM_PAIRS)] for terms in (left, right)))
+        chance = np.einsum(
+            "ij,ij->i", *(terms[draw(len(terms), size=RANDOM_PAIRS)] for terms in (left, right))
+        )
         knots = score_bins(chance, 1 / len(z_b)).astype(np.float32)
         shares = np.bincount(np.searchsorted(knots, chance), minlength=len(knots) + 1) / RANDOM_PAIRS
         seen = np.searchsorted(knots, np.einsum("ij,ij->i", left[rows], right[columns]))
@@ -224,7 +228,9 @@ class Sources:
         likely = np.maximum(likely, np.minimum(chance / best, 1) * (above[:-1] <= 2 * best))
         assumed = trust * likely / max(likely.sum(), 1)
         assumed += (1 - assumed.sum()) * chance
-        shares = (np.bincount(seen, minlength=len(chance)) + ASSUMED_PAIRS * assumed) / (len(seen) + ASSUMED_PAIRS)
+        shares = (np.bincount(seen, minlength=len(chance)) + ASSUMED_PAIRS * assumed) / (
+            len(seen) + ASSUMED_PAIRS
+        )
         return np.log(isotonic_regression(shares / chance, weights=chance).x).astype(np.float32)
 
     def suggestions(self) -> tuple[Array, Array]:

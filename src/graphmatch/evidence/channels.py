@@ -120,7 +120,9 @@ def _sum_neighbours(start: int, stop: int, side: Side, values: Array, by_kind: A
         total = np.float32(0)
         for edge in range(side.ptr[i], side.ptr[i + 1]):
             prefetch(values, side.idx[min(edge + 48, len(side.idx) - 1)])
-            total += values[np.uint32(side.idx[edge])] * by_kind[kind_of(side, edge)] * temper_of(side, edge) ** 2
+            total += (
+                values[np.uint32(side.idx[edge])] * by_kind[kind_of(side, edge)] * temper_of(side, edge) ** 2
+            )
         sums[i] = total
 
 
@@ -135,48 +137,6 @@ def find_edge(ptr: Array, idx: Array, row: int, column: int) -> int:
         low += half * (idx[low + half] <= column)
         size -= half
     return int(low) if idx[low] == column else -1
-
-
-def common_ground(a: Graph, b: Graph) -> tuple[Graph, Graph, tuple[str, ...]]:
-    """Both graphs reduced to the directions, weights and layers that both have, and a note on each loss."""
-    notes = []
-    if a.layer_names != b.layer_names:
-        shared = tuple(name for name in a.layer_names if name in b.layer_names)
-        if set(a.layer_names) != set(b.layer_names) and len(a.layers) + len(b.layers) > 2:
-            notes.append("Layers that only one graph has were merged into one.")
-        a, b = _with_layers(a, shared, b), _with_layers(b, shared, a)
-    if a.weighted != b.weighted:
-        notes.append(f"Only {'a' if a.weighted else 'b'} has weights, so they were not compared.")
-        a, b = (replace(g, layers=tuple(layer.astype(bool) for layer in g.layers)) for g in (a, b))
-    if a.directed != b.directed:
-        notes.append(f"Only {'a' if a.directed else 'b'} has directions, so they were not compared.")
-        a, b = (_undirected(g) for g in (a, b))
-    return a, b, tuple(notes)
-
-
-def _with_layers(graph: Graph, shared: tuple[str, ...], other: Graph) -> Graph:
-    by_name = dict(zip(graph.layer_names, graph.layers, strict=True))
-    layers = [by_name.pop(name) for name in shared]
-    if by_name or len(other.layers) > len(shared):
-        layers.append(_merged(list(by_name.values()) or [graph.layers[0].multiply(False)]))
-    return replace(graph, layers=tuple(layers), layer_names=tuple(map(str, range(len(layers)))))
-
-
-def _undirected(graph: Graph) -> Graph:
-    if not graph.directed:
-        return graph
-    layers = tuple(_merged([layer, layer.T.tocsr()]) for layer in graph.layers)
-    return replace(graph, layers=layers, directed=False)
-
-
-def _merged(matrices: list[Sparse]) -> Sparse:
-    """Their sum, in which weights of opposite signs never cancel an edge away."""
-    total = sum(matrices[1:], matrices[0])
-    if total.dtype != bool and any(matrix.nnz and matrix.data.min() < 0 for matrix in matrices):
-        total = total + sum(matrix.astype(bool) for matrix in matrices) * np.finfo(float).tiny
-    total = sp.csr_array(total)
-    total.eliminate_zeros()
-    return total
 
 
 def make_channels(a: Graph, b: Graph) -> Channels:
@@ -200,7 +160,15 @@ def make_side(skeleton: Sparse, kinds: Array | None = None) -> Side:
     uneven = heterogeneity(degree)
     expected = np.maximum(mean + uneven * (degree - mean), min(0.5, mean) + 1e-9)
     hub = (np.log(expected / (mean + 1e-9)) / 2).astype(np.float32)
-    side = Side(ptr, idx, np.zeros(0, np.uint8) if kinds is None else kinds, hub, np.arange(MAX_KINDS), np.zeros(0, np.float32), uneven > 0)
+    side = Side(
+        ptr,
+        idx,
+        np.zeros(0, np.uint8) if kinds is None else kinds,
+        hub,
+        np.arange(MAX_KINDS),
+        np.zeros(0, np.float32),
+        uneven > 0,
+    )
     if kinds is not None:
         side.reverse[kinds] = side.matrix(kinds).tocsc().data
     return side
@@ -240,7 +208,9 @@ def _kinds(a: Graph, b: Graph) -> tuple[list[Array], Array]:
         # A kind and its reverse are equally common, so both stay or both go.
         common = counts > np.sort(counts)[-MAX_KINDS]
         kind = np.where(common, np.cumsum(common) - 1, common.sum())[kind]
-    members = sp.csc_array((np.ones(len(kind)), kind, np.arange(len(kind) + 1)), (kind.max(initial=0) + 1, len(kind)))
+    members = sp.csc_array(
+        (np.ones(len(kind)), kind, np.arange(len(kind) + 1)), (kind.max(initial=0) + 1, len(kind))
+    )
     mean_levels = (members @ levels).toarray() / np.maximum(members.sum(1), 1)[:, None] / n_levels
     return np.split(kind.astype(np.uint8), [a.skeleton.nnz]), mean_levels
 

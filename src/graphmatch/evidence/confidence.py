@@ -6,7 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from graphmatch.evidence.frequencies import Start
-from graphmatch.evidence.likelihood import Evidence, best_surplus
+from graphmatch.evidence.likelihood import DECISIVE, Evidence, best_surplus
 from graphmatch.evidence.orbits import orbit_chances
 from graphmatch.evidence.problem import Problem
 from graphmatch.graph import Array, Sparse, entry_rows
@@ -24,16 +24,24 @@ REPRODUCED = 0.2
 ENTROPY_SHARE = 0.6
 
 
-def assess(
-    problem: Problem, start: Start, partner: Array, evidence: Evidence, frequencies: Sparse, reproduced: float = 1.0
-) -> Assessment:
+def total_surplus(
+    problem: Problem, start: Start, evidence: Evidence, frequencies: Sparse, reproduced: float = 1.0
+) -> float:
     """`evidence` is that of the matching at `start`, and `reproduced` how far another attempt agreed with it."""
+    surplus = best_surplus(problem, start.partner, evidence)
+    if surplus < DECISIVE:
+        chances = at_pairs(frequencies, start.partner)[evidence.support + evidence.hinted > 1]
+        surplus = max(surplus, evidence.surplus - ENTROPY_SHARE * np.log(np.maximum(chances, 0.1)).sum())
+    return (
+        surplus if reproduced > 2 * REPRODUCED else min(surplus, RELATED + 10 * (reproduced / REPRODUCED - 1))
+    )
+
+
+def assess(
+    problem: Problem, start: Start, partner: Array, evidence: Evidence, frequencies: Sparse, surplus: float
+) -> Assessment:
     ceiling, symmetric = orbit_chances(problem, start.partner, evidence, exact=False)
     chances = at_pairs(frequencies, partner)
-    entropy = -np.log(np.maximum(chances[evidence.support + evidence.hinted > 1], 0.1)).sum()
-    surplus = max(best_surplus(problem, start.partner, evidence), evidence.surplus + ENTROPY_SHARE * entropy)
-    if reproduced < 2 * REPRODUCED:
-        surplus = min(surplus, RELATED + 10 * (reproduced / REPRODUCED - 1))
     # A symmetry that the chain never crossed shares out what it found.
     share = np.minimum(ceiling / np.maximum(chances, 1e-9), 1)
     candidates = scaled_rows(frequencies, share)
@@ -41,13 +49,17 @@ def assess(
         candidates = candidates.maximum(scaled_rows(symmetric, share < 0.8))
     noise, loose = start.posterior.noise, start.partner < 0
     overlap = min(np.sum(~loose) + start.posterior.present_a[loose].sum(), *problem.shape)
-    return conclude(problem.seeds, partner, chances * share, candidates, surplus, noise.mean_survival, overlap)
+    return conclude(
+        problem.seeds, partner, chances * share, candidates, surplus, noise.mean_survival, overlap
+    )
 
 
 def assess_copy(problem: Problem, partner: Array, evidence: Evidence) -> Assessment:
     """For an isomorphism, whose only rivals are the others."""
     chances, symmetric = orbit_chances(problem, partner, evidence, exact=True)
-    return conclude(problem.seeds, partner, chances, symmetric, evidence.surplus, (1, 1), len(partner), real=1.0)
+    return conclude(
+        problem.seeds, partner, chances, symmetric, evidence.surplus, (1, 1), len(partner), real=1.0
+    )
 
 
 def conclude(
@@ -66,13 +78,17 @@ def conclude(
         real = 1 / (1 + np.exp(min(RELATED - surplus, 50) / 2))
     cap = 1.0 if related else UNRELATED_CAP
     blind = (1 - real) / max(candidates.shape)
-    confidence = np.where(seeds >= 0, 1.0, np.where(partner >= 0, np.minimum(chances * real + blind, cap), 0.0))
+    confidence = np.where(
+        seeds >= 0, 1.0, np.where(partner >= 0, np.minimum(chances * real + blind, cap), 0.0)
+    )
     rows, columns = entry_rows(candidates), candidates.indices
     other = (columns != partner[rows]) & (seeds[rows] < 0) & (candidates.data > 1e-3)
     paired = np.flatnonzero(partner >= 0).astype(np.int32)
     values = np.minimum(candidates.data[other] * real + blind, cap)
     # What the others have together can never be more than the pair leaves.
-    values *= np.minimum((1 - confidence) / (np.bincount(rows[other], values, len(partner)) + 1e-12), 1)[rows[other]]
+    values *= np.minimum((1 - confidence) / (np.bincount(rows[other], values, len(partner)) + 1e-12), 1)[
+        rows[other]
+    ]
     entries = np.concatenate([paired, rows[other]]), np.concatenate([partner[paired], columns[other]])
     listed = sp.csr_array((np.concatenate([confidence[paired], values]), entries), shape=candidates.shape)
     return Assessment(confidence, related, listed, (float(survival[0]), float(survival[1])), float(overlap))

@@ -52,7 +52,9 @@ class Start:
         return Chain(problem, self.posterior, self.partner, self.movers, rng)
 
 
-def sample_frequencies(problem: Problem, starts: list[Start], effort: int, rng: np.random.Generator) -> list[Sparse]:
+def sample_frequencies(
+    problem: Problem, starts: list[Start], effort: int, rng: np.random.Generator
+) -> list[Sparse]:
     """An n_a x n_b matrix for each start, since a chain seldom leaves the basin that it starts in."""
     if len(starts) == 1 and len(starts[0].movers) > WORTH_TWO_CHAINS:
         return [mixture(sample_frequencies(problem, starts * 2, effort, rng), np.ones(2))]
@@ -72,5 +74,7 @@ def sample_frequencies(problem: Problem, starts: list[Start], effort: int, rng: 
 
 
 def mixture(frequencies: list[Sparse], weights: Array) -> Sparse:
-    first, *rest = (part * np.float32(weight) for part, weight in zip(frequencies, weights / weights.sum(), strict=True))
+    first, *rest = (
+        part * np.float32(weight) for part, weight in zip(frequencies, weights / weights.sum(), strict=True)
+    )
     return sum(rest, first)

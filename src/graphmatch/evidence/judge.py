@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
-from graphmatch.evidence.confidence import assess
+from graphmatch.evidence.confidence import assess, total_surplus
 from graphmatch.evidence.frequencies import Start, sample_frequencies
 from graphmatch.evidence.likelihood import weigh
 from graphmatch.evidence.matrices import Matrices, is_full
@@ -21,5 +23,11 @@ def judge(a: Graph, b: Graph, hints: Hints, partner: Array, rng: np.random.Gener
 
 
 def judge_problem(problem: Problem, partner: Array, rng: np.random.Generator) -> Assessment:
-    start = Start.at(problem, partner)
-    return assess(problem, start, partner, weigh(problem, partner), sample_frequencies(problem, [start], 1, rng)[0])
+    # A pair that conserves no edge is a guess, and counting its lost edges would overstate the noise.
+    evidence = weigh(problem, partner)
+    supported = np.where((evidence.support + evidence.hinted > 0) | (problem.seeds >= 0), partner, -1)
+    start = replace(Start.at(problem, supported), partner=partner)
+    [frequencies] = sample_frequencies(problem, [start], 1, rng)
+    return assess(
+        problem, start, partner, evidence, frequencies, total_surplus(problem, start, evidence, frequencies)
+    )

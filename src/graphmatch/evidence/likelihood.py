@@ -42,7 +42,9 @@ def weigh(problem: Problem, partner: Array) -> Evidence:
     conserved = float(support.sum(dtype=float)) / 2
     in_a, in_b = partner >= 0, inverse(partner, n_b) >= 0
     ratio = conserved + (seen.offered_a @ noise.loss_weights[0] + seen.offered_b @ noise.loss_weights[1]) / 2
-    ratio += (noise.gap_bonus(a, in_a)[in_a].sum(dtype=float) + noise.gap_bonus(b, in_b)[in_b].sum(dtype=float)) / 2
+    ratio += (
+        noise.gap_bonus(a, in_a)[in_a].sum(dtype=float) + noise.gap_bonus(b, in_b)[in_b].sum(dtype=float)
+    ) / 2
     hinted, cost = log_matchings(problem, partner)
     cost += (1 + np.count_nonzero(seen.conserved) / 4) * np.log(2 + in_a.sum())  # for the fitted rates
     cost += in_a.sum() * min(_regularity(a), _regularity(b))
@@ -56,7 +58,11 @@ def log_matchings(problem: Problem, partner: Array) -> tuple[Array, float]:
     if problem.sources.any:
         affinity = problem.sources.weigh(partner)
         hinted[rows] = hinted_pairs(affinity, rows, partner[rows])
-        cost += (len(affinity.by_bin) + len(affinity.by_knot) + len(affinity.other_code)) / 2 * np.log(2 + len(rows))
+        cost += (
+            (len(affinity.by_bin) + len(affinity.by_knot) + len(affinity.other_code))
+            / 2
+            * np.log(2 + len(rows))
+        )
     return hinted, cost
 
 
@@ -75,14 +81,18 @@ def _log_matchings(problem: Problem, rows: Array, columns: Array) -> float:
     a, b = problem.channels.a, problem.channels.b
     # Degrees are free to use only where the edge weights discount them.
     per_octave = DEGREE_CLASSES_PER_OCTAVE * (a.uneven and b.uneven)
-    class_a, class_b = ((np.log2(side.degree + np.float32(1)) * per_octave).astype(np.int32) for side in (a, b))
+    class_a, class_b = (
+        (np.log2(side.degree + np.float32(1)) * per_octave).astype(np.int32) for side in (a, b)
+    )
     cells = np.bincount(class_a[rows] * (class_b.max() + 1) + class_b[columns])
     cells = cells[cells > 0]
     cost = float(np.log1p(cells).sum() / 2 + len(cells)) - _log_factorials(cells)
     free_a, free_b = problem.seeds < 0, inverse(problem.seeds, b.n) < 0
     for classes, free, taken in ((class_a, free_a, rows), (class_b, free_b, columns)):
         sizes = np.bincount(classes[free])
-        cost += _log_factorials(sizes) - _log_factorials(sizes - np.bincount(classes[taken], minlength=len(sizes)))
+        cost += _log_factorials(sizes) - _log_factorials(
+            sizes - np.bincount(classes[taken], minlength=len(sizes))
+        )
     return cost
 
 
@@ -111,6 +121,8 @@ def _weigh_edges(
         for edge in range(a.ptr[i], a.ptr[i + 1]):
             if landed[edge]:
                 j = a.idx[edge]
-                hubs = a.hub[i] + a.hub[j] + b.hub[partner[i]] + b.hub[partner[j]] if a.uneven or b.uneven else 0
+                hubs = (
+                    a.hub[i] + a.hub[j] + b.hub[partner[i]] + b.hub[partner[j]] if a.uneven or b.uneven else 0
+                )
                 total += edge_gain(weights[kind_of(a, edge), landed[edge] - 1], -hubs)
         support[i] = total

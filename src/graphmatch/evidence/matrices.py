@@ -137,7 +137,9 @@ class Matrices:
         for part, rho, worth in views:
             weight = worth * rho / (1 - rho**2)
             own_a, own_b = (np.square(x).sum(1) for x in (part.a[:, rows], part.b[:, partner[rows]]))
-            ratios += np.float32(weight) * (part.gains(partner) - (own_a[:, None] + own_b) * np.float32(rho / 2))
+            ratios += np.float32(weight) * (
+                part.gains(partner) - (own_a[:, None] + own_b) * np.float32(rho / 2)
+            )
             ratios -= np.float32(worth * len(rows) / 2 * np.log1p(-(rho**2)))
         return ratios
 
@@ -162,7 +164,9 @@ class Matrices:
         row, column = np.nonzero(chances > 1e-3)
         order = np.lexsort((-chances[row, column], row))
         order = order[np.arange(len(row)) - np.searchsorted(row, row) < LISTED]
-        listed = sp.csr_array((chances[row, column][order], (rows[row[order]], column[order])), shape=(n_a, n_b))
+        listed = sp.csr_array(
+            (chances[row, column][order], (rows[row[order]], column[order])), shape=(n_a, n_b)
+        )
         rho = max(part.correlation(partner) for part in self.parts)
         return conclude(seeds, partner, confidence, listed, surplus, (rho, rho), len(rows))
 
@@ -217,7 +221,9 @@ def _normal_entries(layer: object) -> Array:
     scores = normal_scores(sample)[first]
     if len(values) > 1 and np.corrcoef(values / np.abs(values).max(), scores)[0, 1] > 0.999:  # normal already
         return standardised(((matrix - values.mean()) / values.std()).astype(np.float32))
-    knots = np.unique(np.linspace(0, 1, 257) ** 2 * (3 - 2 * np.linspace(0, 1, 257)) * (len(values) - 1) // 1).astype(int)
+    knots = np.unique(
+        np.linspace(0, 1, 257) ** 2 * (3 - 2 * np.linspace(0, 1, 257)) * (len(values) - 1) // 1
+    ).astype(int)
     return standardised(np.interp(matrix, values[knots], scores[knots]).astype(np.float32))
 
 

@@ -93,7 +93,9 @@ class Noise:
     def edge_weights(self) -> Array:
         """By kinds: what conserving an edge adds to the log likelihood, at ordinary degrees."""
         s_a, s_b = self.mean_survival
-        conserved = np.log(self.lift * np.sqrt(s_b / s_a / (self.channels.a.density * self.channels.b.density)))
+        conserved = np.log(
+            self.lift * np.sqrt(s_b / s_a / (self.channels.a.density * self.channels.b.density))
+        )
         loss_a, loss_b = self.loss_weights
         return np.asarray(conserved - self.gap_weight - loss_a[:, None] - loss_b, np.float32)
 

@@ -61,7 +61,9 @@ class Posterior:
                 offered[g] = offered[g] * (1 + lost / (offered[g].sum() + 1))
             noise = Noise.measured(channels, replace(seen, offered_a=offered[0], offered_b=offered[1]))
             loads = [
-                np.minimum(neighbour_sums(side, mine, loss) + share * noise.gap_bonus(side, mine), LARGEST_LOAD)
+                np.minimum(
+                    neighbour_sums(side, mine, loss) + share * noise.gap_bonus(side, mine), LARGEST_LOAD
+                )
                 for side, mine, loss, share in zip(tempered, matched, noise.loss_weights, shares, strict=True)
             ]
             loose = [load[~mine] for load, mine in zip(loads, matched, strict=True)]
@@ -82,7 +84,10 @@ def _tempered(problem: Problem, seen: Agreement) -> tuple[list[Side], list[Array
     power = np.float32(min((ORDINARY_CLARITY / clarity) ** 0.7, 1.25) / 2)
     sides = [side._replace(temper=temper**power) for side, temper in zip(sides, problem.tempers, strict=True)]
     sums = [neighbour_sums(side, np.ones(side.n), np.ones(problem.channels.n_kinds)) for side in sides]
-    return sides, [((total + 1e-3) / (side.degree + 1e-3)).astype(np.float32) for side, total in zip(sides, sums, strict=True)]
+    return sides, [
+        ((total + 1e-3) / (side.degree + 1e-3)).astype(np.float32)
+        for side, total in zip(sides, sums, strict=True)
+    ]
 
 
 def _log1p_exp(x: Array) -> Array:
@@ -94,7 +99,9 @@ def pair_log_odds(n_a: int, n_b: int, overlap: float) -> float:
     return float(np.log((overlap + 1) / ((n_a - overlap + 1) * (n_b - overlap + 1))))
 
 
-def _balance_loose(loads: list[Array], likeness: float, n_a: int, n_b: int) -> tuple[float, tuple[np.float32, np.float32]]:
+def _balance_loose(
+    loads: list[Array], likeness: float, n_a: int, n_b: int
+) -> tuple[float, tuple[np.float32, np.float32]]:
     """The prior log odds of a pair, and the log weight with which the other graph's loose vertices draw a
     loose vertex of a, and of b. They are solved together with the overlap that they imply."""
     paired = n_a - len(loads[0])

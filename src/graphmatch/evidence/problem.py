@@ -41,12 +41,23 @@ class Problem:
     def among(self, rows: Array, columns: Array) -> Problem:
         """The problem on these vertices of a and of b, each in rising order."""
         channels, whole = self.channels.among(rows, columns), self.sources.columns
-        part = Columns(whole.numbers_a[rows], whole.numbers_b[columns], whole.codes_a[rows], whole.codes_b[columns], whole.n_codes)
+        part = Columns(
+            whole.numbers_a[rows],
+            whole.numbers_b[columns],
+            whole.codes_a[rows],
+            whole.codes_b[columns],
+            whole.n_codes,
+        )
         similarity = self.sources.similarity
         if similarity is not None:
             similarity = similarity[rows][:, columns].copy()
         seeds = np.append(inverse(columns, self.shape[1]), np.int32(-1))[self.seeds[rows]]
-        return Problem(channels, replace(self.sources, channels=channels, columns=part, similarity=similarity), seeds, self.hinted)
+        return Problem(
+            channels,
+            replace(self.sources, channels=channels, columns=part, similarity=similarity),
+            seeds,
+            self.hinted,
+        )
 
     @cached_property
     def clustering(self) -> float:

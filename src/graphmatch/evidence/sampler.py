@@ -65,7 +65,16 @@ class Chain:
         tracked = np.full((len(movers), TRACKED), -1, np.int32)
         tracked[:, 0] = partner[movers]
         chances, random = np.zeros(tracked.shape, np.float32), rng.integers(1 << 63, size=1, dtype=np.uint64)
-        self.walk = Walk(partner.copy(), owner, locked, np.zeros(a.n, np.float32), tracked, chances, np.zeros(len(movers), np.int8), random)
+        self.walk = Walk(
+            partner.copy(),
+            owner,
+            locked,
+            np.zeros(a.n, np.float32),
+            tracked,
+            chances,
+            np.zeros(len(movers), np.int8),
+            random,
+        )
         self.ballot = make_ballot(b, int(a.degree[movers].max(initial=0)), VISIT_BUDGET)
         _measure_support(movers, a, b, self.walk, posterior.energy)
 
@@ -110,7 +119,11 @@ def _draw(state: Array) -> float:
 @inner
 def _edge_weight(a: Side, b: Side, energy: Energy, i: int, edge_a: int, k: int, edge_b: int) -> float:
     hubs = a.hub[i] + a.hub[a.idx[edge_a]] + b.hub[k] + b.hub[b.idx[edge_b]]
-    return edge_gain(energy.weights[kind_of(a, edge_a), kind_of(b, edge_b)], -hubs) * temper_of(a, edge_a) * temper_of(b, edge_b)
+    return (
+        edge_gain(energy.weights[kind_of(a, edge_a), kind_of(b, edge_b)], -hubs)
+        * temper_of(a, edge_a)
+        * temper_of(b, edge_b)
+    )
 
 
 @kernel
@@ -161,7 +174,15 @@ def _pair_weight(energy: Energy, affinity: Affinity, i: int, k: int, support: fl
 
 @inner
 def _displace(
-    a: Side, b: Side, walk: Walk, energy: Energy, affinity: Affinity, i: int, k: int, support: float, bar: float
+    a: Side,
+    b: Side,
+    walk: Walk,
+    energy: Energy,
+    affinity: Affinity,
+    i: int,
+    k: int,
+    support: float,
+    bar: float,
 ) -> tuple[float, float]:
     """The log weights of i taking k while its owner goes loose, and while its owner takes i's partner."""
     rival, old = walk.owner[k], walk.partner[i]
@@ -226,12 +247,23 @@ def _visit(
             j = a.idx[edge]
             if walk.partner[j] >= 0:
                 strength = -(a.hub[i] + a.hub[j] + b.hub[walk.partner[j]])
-                voters = enrol(ballot, voters, j, walk.partner[j], reverse_kind_of(a, edge), strength, 0, temper_of(a, edge))
+                voters = enrol(
+                    ballot,
+                    voters,
+                    j,
+                    walk.partner[j],
+                    reverse_kind_of(a, edge),
+                    strength,
+                    0,
+                    temper_of(a, edge),
+                )
         for place in range(-1, suggested.shape[1]):
             k = old if place < 0 else suggested[i, place]
             if k >= 0:
                 _, pinned = nominate(ballot, pinned, k)
-        count = count_votes(ballot, voters, pinned, old >= 0, b, energy.weights, int(_draw(walk.random) * (1 << 24)))
+        count = count_votes(
+            ballot, voters, pinned, old >= 0, b, energy.weights, int(_draw(walk.random) * (1 << 24))
+        )
 
         # "score" becomes the weight of taking a candidate, and "last" that of swapping with its owner.
         most = np.float32(0)
@@ -272,7 +304,7 @@ def _visit(
                 chosen, swap = candidates[position]["vertex"], -left < candidates[position]["last"]
                 break
         _track(walk, row, ballot, chosen, 1 / total)
-        if old >= 0 and candidates[0]["score"] > (1 - DOUBTLESS ** sharpness) * total and sharpness < GREEDY:
+        if old >= 0 and candidates[0]["score"] > (1 - DOUBTLESS**sharpness) * total and sharpness < GREEDY:
             walk.resting[row] = REST
         clear(ballot, count)
         if chosen != old:

@@ -37,7 +37,9 @@ def _settle(
     for i in range(start, stop):
         for edge in range(a.ptr[min(i + 2, stop)], a.ptr[min(i + 3, stop)]):
             prefetch(b.ptr, partner[a.idx[edge]])
-        for edge in range(a.ptr[min(i + 1, stop)], min(a.ptr[min(i + 2, stop)], a.ptr[i + 1] + WITNESSES + 1)):
+        for edge in range(
+            a.ptr[min(i + 1, stop)], min(a.ptr[min(i + 2, stop)], a.ptr[i + 1] + WITNESSES + 1)
+        ):
             prefetch(b.idx, b.ptr[max(partner[a.idx[edge]], 0)])
         asked, conserved = 0, 0
         for edge in range(a.ptr[i], a.ptr[i + 1]):
@@ -46,7 +48,9 @@ def _settle(
                 if asked < WITNESSES and b.ptr[image + 1] - b.ptr[image] <= WITNESS_DEGREE:
                     witnesses[asked], asked = image, asked + 1
         k = partner[i]
-        if asked <= LEAD or conserved < 0.6 * survival * max(a.ptr[i + 1] - a.ptr[i], b.ptr[k + 1] - b.ptr[k]):
+        if asked <= LEAD or conserved < 0.6 * survival * max(
+            a.ptr[i + 1] - a.ptr[i], b.ptr[k + 1] - b.ptr[k]
+        ):
             continue
         rival = 0
         for witness in witnesses[:asked]:

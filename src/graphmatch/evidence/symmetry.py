@@ -68,7 +68,9 @@ def isomorphism(a: Side, b: Side, colour_a: Array, colour_b: Array) -> Array | N
     if not np.array_equal(np.sort(colour[: a.n]), np.sort(colour[a.n :])):
         return None
     if len(vertices):
-        if not _pair_off(part, cells, len(vertices) // 2, SEARCH_STEPS + SEARCH_STEPS_PER_EDGE * len(part.idx)):
+        if not _pair_off(
+            part, cells, len(vertices) // 2, SEARCH_STEPS + SEARCH_STEPS_PER_EDGE * len(part.idx)
+        ):
             return None
         colour[vertices] = mixed(colour[vertices], cells.cell)
     partner = np.empty(a.n, np.int32)
@@ -80,12 +82,17 @@ def _refined(side: Side, colour: Array, copies: int) -> tuple[Array, Array, Side
     """The vertices that hashing leaves alike, all the colours, and those vertices' subgraph and cells."""
     vertices, colour = _hashed(side, mixed(colour, side.degree), np.arange(side.n, dtype=np.int32), copies)
     _, cell, sizes = np.unique(colour[vertices], return_inverse=True, return_counts=True)
-    if sizes.max(initial=0) > max(MOSTLY_ALIKE * side.n, 4) and side.degree[vertices[cell == sizes.argmax()][0]] > 1:
+    if (
+        sizes.max(initial=0) > max(MOSTLY_ALIKE * side.n, 4)
+        and side.degree[vertices[cell == sizes.argmax()][0]] > 1
+    ):
         from scipy.sparse.csgraph import connected_components
 
         component = connected_components(side.matrix(), directed=False)[1]
         walks = closed_walks(side, affordable_lengths(side))
-        vertices, colour = _hashed(side, mixed(colour, np.bincount(component)[component], *walks.T), vertices, copies)
+        vertices, colour = _hashed(
+            side, mixed(colour, np.bincount(component)[component], *walks.T), vertices, copies
+        )
         _, cell, sizes = np.unique(colour[vertices], return_inverse=True, return_counts=True)
     n, order = len(vertices), np.argsort(cell, kind="stable").astype(np.int32)
     place, start, stop, parent, queue, queued, marked, touched, members = np.zeros((9, n), np.int32)

@@ -26,7 +26,16 @@ _PLACES = 1 << 14
 _CAPACITY = MAX_BUDGET + 256
 _COST_CLASSES = 40
 
-VOTER = np.dtype([("source", "i4"), ("partner", "i4"), ("kind", "i4"), ("strength", "f4"), ("cost", "i4"), ("temper", "f4")])
+VOTER = np.dtype(
+    [
+        ("source", "i4"),
+        ("partner", "i4"),
+        ("kind", "i4"),
+        ("strength", "f4"),
+        ("cost", "i4"),
+        ("temper", "f4"),
+    ]
+)
 CANDIDATE = np.dtype(
     [
         ("vertex", "i4"),
@@ -55,11 +64,22 @@ class Ballot(NamedTuple):
 def make_ballot(b: Side, most_voters: int, budget: int) -> Ballot:
     arrays = np.empty(most_voters + 1, VOTER), np.empty(_CAPACITY, CANDIDATE), np.zeros(_PLACES, np.int16)
     per_voter = max(PER_VOTER, 3 * len(b.idx) // b.n)
-    return Ballot(*arrays, np.zeros(_COST_CLASSES, np.int64), min(max(budget, 2 * per_voter), MAX_BUDGET), per_voter)
+    return Ballot(
+        *arrays, np.zeros(_COST_CLASSES, np.int64), min(max(budget, 2 * per_voter), MAX_BUDGET), per_voter
+    )
 
 
 @inner
-def enrol(ballot: Ballot, count: int, source: int, partner: int, kind: int, strength: float, cost: int, temper: float) -> int:
+def enrol(
+    ballot: Ballot,
+    count: int,
+    source: int,
+    partner: int,
+    kind: int,
+    strength: float,
+    cost: int,
+    temper: float,
+) -> int:
     """Add a voter. `strength` is added to the edge's weight; `cost` puts doubtful voters later in line."""
     voter = ballot.voters[count]
     voter["source"], voter["partner"], voter["kind"] = source, partner, kind
@@ -133,7 +153,9 @@ def _affordable_class(ballot: Ballot, voters: int, budget: int, b: Side) -> tupl
 
 
 @inner
-def count_votes(ballot: Ballot, voters: int, pinned: int, placed: bool, b: Side, weights: Array, chance: int) -> int:
+def count_votes(
+    ballot: Ballot, voters: int, pinned: int, placed: bool, b: Side, weights: Array, chance: int
+) -> int:
     """Add the voters' candidates to the `pinned` ones already nominated, and return how many there are.
 
     `chance` is any random number. Pinned candidates always get every vote. A vertex that is `placed`
@@ -146,7 +168,16 @@ def count_votes(ballot: Ballot, voters: int, pinned: int, placed: bool, b: Side,
         voter = ballot.voters[v]
         first, stop = b.ptr[voter["partner"]], b.ptr[voter["partner"] + 1]
         if voter["cost"] > limit or (voter["cost"] == limit and stop - first > left):
-            late = enrol(ballot, late, voter["source"], voter["partner"], voter["kind"], voter["strength"], 0, voter["temper"])
+            late = enrol(
+                ballot,
+                late,
+                voter["source"],
+                voter["partner"],
+                voter["kind"],
+                voter["strength"],
+                0,
+                voter["temper"],
+            )
             continue
         left -= (stop - first) * (voter["cost"] == limit)
         for edge in range(first, stop):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-import polars as pl
+import pandas as pd
 
 from graphmatch.experiments.figures import Figure, Panel
 from graphmatch.io.output import whole_file
@@ -21,10 +21,10 @@ _STYLES = {
 _SIZE_COLOURS = ("#E69F00", "#009E73", "#56B4E9", "#0072B2", "#000000")
 
 
-def draw(figure: Figure, table: pl.DataFrame, path: Path) -> None:
+def draw(figure: Figure, table: pd.DataFrame, path: Path) -> None:
     from matplotlib.figure import Figure as Canvas
 
-    panels = [panel for panel in figure.panels if table["curve"].is_in(panel.curves).any()]
+    panels = [panel for panel in figure.panels if table["curve"].isin(panel.curves).any()]
     width = max(5.5, 3.3 * len(panels) + 0.6) if figure.rescaled else 7.5
     canvas = Canvas(figsize=(width, 3.9), layout="constrained")
     row = canvas.subplots(1, len(panels), sharey=True, squeeze=False)[0]
@@ -41,17 +41,17 @@ def draw(figure: Figure, table: pl.DataFrame, path: Path) -> None:
         canvas.savefig(temporary, format="png", dpi=110)
 
 
-def _draw_methods(axes: Any, figure: Figure, panel: Panel, table: pl.DataFrame) -> None:
-    for (curve,), points in table.group_by("curve", maintain_order=True):
+def _draw_methods(axes: Any, figure: Figure, panel: Panel, table: pd.DataFrame) -> None:
+    for curve, points in table.groupby("curve", sort=False):
         colour, marker = _STYLES[curve.rstrip("+")]
         final = curve.endswith("+") or curve == "auto"
         style = {"linestyle": "-"} if final else {"linestyle": "--", "markerfacecolor": "white"}
         axes.plot(points["x"], points["median"], color=colour, marker=marker, ms=4.5, label=curve, **style)
 
 
-def _draw_sizes(axes: Any, figure: Figure, panel: Panel, table: pl.DataFrame) -> None:
+def _draw_sizes(axes: Any, figure: Figure, panel: Panel, table: pd.DataFrame) -> None:
     for n, colour in zip(figure.sizes, _SIZE_COLOURS, strict=False):
-        points = table.filter(pl.col("curve").is_in(panel.curves), pl.col("n") == n)
+        points = table[table["curve"].isin(panel.curves) & (table["n"] == n)]
         axes.plot(points["x"], points["median"], color=colour, marker="o", ms=3, label=f"n = {n}")
     if panel.drop is not None:
         axes.axvline(panel.drop, color="0.4", linestyle=":", label="the paper's drop")

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-import polars as pl
+import pandas as pd
 
 from graphmatch.batch import run_jobs, threads_per_job
 from graphmatch.errors import InputError
@@ -71,7 +71,7 @@ class Reproduction:
         if not rows:
             return []
         columns = ["curve", "n", "x", "noise", "repeats", "median", "lowest", "highest"]
-        table = pl.DataFrame(rows, columns, orient="row", infer_schema_length=None)
+        table = pd.DataFrame(rows, columns=columns)
         paths = [self.folder / f"figure{self.figure.number}.{suffix}" for suffix in ("csv", "png")]
         write_table(table, paths[0])
         draw(self.figure, table, paths[1])

@@ -1,0 +1,49 @@
+"""Pairs of graphs that several test files use."""
+
+import networkx as nx
+import numpy as np
+import scipy.sparse as sp
+
+import graphmatch
+from graphmatch.evidence.problem import Problem
+from graphmatch.hints import Hints
+
+
+def relabelled(graph, rng=0):
+    """A copy with shuffled labels, vertices and edges, and the map from the old labels to the new."""
+    rng = np.random.default_rng(rng)
+    names = dict(zip(graph, rng.permutation(len(graph)).tolist(), strict=True))
+    copy, edges = type(graph)(), list(graph.edges(data=True))
+    copy.add_nodes_from(range(len(graph)))
+    copy.add_edges_from(
+        (names[edges[e][0]], names[edges[e][1]], edges[e][2]) for e in rng.permutation(len(edges))
+    )
+    return copy, names
+
+
+def noisy_matrices(n, degree, s, rng, *, directed=False, weighted=False):
+    """Two subsamples of a random sparse matrix, whose weights are noisy too. The truth is the identity."""
+    rng = np.random.default_rng(rng)
+    parent = (rng.random((n, n)) < degree / s / n) * ~np.eye(n, dtype=bool)
+    weights = rng.lognormal(size=(n, n))
+    copies = []
+    for _ in range(2):
+        copy = (
+            parent * (rng.random((n, n)) < s) * (weights * rng.lognormal(0, 0.2, (n, n)) if weighted else 1)
+        )
+        copies.append(sp.csr_array(copy if directed else np.triu(copy) + np.triu(copy).T))
+    return copies
+
+
+def clustered(n, rng):
+    return graphmatch.as_graph(nx.random_geometric_graph(n, (3.5 / n) ** 0.5, seed=rng))
+
+
+def problem_of(a, b):
+    a, b = graphmatch.as_graph(a), graphmatch.as_graph(b)
+    return Problem.prepare(a, b, Hints(np.full(a.n_vertices, -1, np.int32)))
+
+
+def one_to_one(m):
+    paired = m.indices[m.indices >= 0]
+    return len(set(paired.tolist())) == len(paired) and paired.max(initial=0) < m.b.n_vertices
