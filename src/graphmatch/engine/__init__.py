@@ -27,6 +27,8 @@ from graphmatch.runtime import each
 
 # When all layers together give nothing, this many of the largest are tried alone.
 LAYERS_TRIED = 4
+# The answer keeps at least this share of the weight of the best attempt's edges.
+CONSISTENT = 0.85
 
 
 def solve(a: Graph, b: Graph, hints: Hints, plan: Plan, rng: np.random.Generator) -> tuple[Array, Assessment]:
@@ -72,6 +74,9 @@ def _answer(problem: Problem, pool: Pool, plan: Plan, rng: np.random.Generator) 
     # A matching that loses no edge has only symmetries for rivals, and mixing those would lose some.
     flawless = evidence.seen.landed.all() and len(evidence.seen.landed) == len(problem.channels.b.idx) > 0
     partner = best.partner if flawless else decide(problem, best, votes, rng)
+    # So may mixing attempts that settled a symmetry in different ways.
+    if len(starts) > 1 and weigh(problem, partner).conserved < CONSISTENT * evidence.conserved:
+        partner = decide(problem, best, frequencies[0], rng)
     doubts = votes if len(starts) == 1 else mixture(frequencies, pool.doubts)
     surplus = total_surplus(problem, best, evidence, doubts, pool.reproduced)
     partner = settle_loose(problem, best, partner, np.minimum(votes.sum(1), 1), flawless or surplus < RELATED)

@@ -16,7 +16,7 @@ from graphmatch.evidence.walks import affordable_lengths, closed_walks
 from graphmatch.graph import Array
 from graphmatch.kernels import inner, kernel
 from graphmatch.lanes import LANES, load, prefetch, repeat, store
-from graphmatch.runtime import in_blocks, progress
+from graphmatch.runtime import each, in_blocks, matmul, progress
 
 # Vertices of each graph that the whitening is fitted on.
 SAMPLE = 25_000
@@ -24,6 +24,7 @@ SAMPLE = 25_000
 REGRESSED_EDGES = 5
 # Counts are squeezed beyond this many standard deviations, so that hubs do not dominate.
 SQUEEZE = 3.0
+MOST_VIEWS = 8
 BLOCK = 4096
 _ROOTS = np.sqrt(np.arange(12, dtype=np.float32))
 _INVERSE_ROOTS = 1 / np.maximum(_ROOTS, 1)
@@ -50,7 +51,8 @@ def make_signatures(channels: Channels, max_edges: int, walks: bool) -> Signatur
         np.sqrt(side.degree * np.float32(mean * side.n / max(len(side.idx), 1)) + 0.375) for side in sides
     ]
     variance = 2 * float(roots[0].var() + roots[1].var())
-    extras, extra_edges = _extra_counts(channels, walks, spread=max_edges > 1)
+    groups = _extra_counts(channels, walks, spread=max_edges > 1)
+    extra_edges = [edges for edges, group in groups for _ in group[0].T]
     forests, sizes = _forests(max_edges)
     counts = [np.empty((side.n, len(sizes) + len(extra_edges)), np.float32) for side in sides]
     for table, root in zip(counts, roots, strict=True):
@@ -58,13 +60,16 @@ def make_signatures(channels: Channels, max_edges: int, walks: bool) -> Signatur
     for size in range(2, max_edges + 1):
         progress("Describing vertices", size / max_edges)
         _count_trees(sides, counts, forests, sizes, size)
-    for column in range(len(extra_edges)):  # each keeps only what the columns before it do not say
-        end = len(sizes) + column
-        new = [_standardised(extra[column])[:, None] for extra in extras]
-        design = [np.hstack([x, table[:, :end]]) for x, table in zip(new, counts, strict=True)]
-        mix = _whitening(np.vstack([rows[:SAMPLE] for rows in design]), 1)
-        for table, rows in zip(counts, design, strict=True):
-            table[:, end] = (rows @ mix)[:, 0]
+    end = len(sizes)
+    for _, group in groups:  # each keeps only what the columns before it do not say
+        width = group[0].shape[1]
+        samples = [
+            np.hstack([new[:SAMPLE], table[:SAMPLE, :end]]) for new, table in zip(group, counts, strict=True)
+        ]
+        mix = _whitening(np.vstack(samples), width)
+        for new, table in zip(group, counts, strict=True):
+            table[:, end : end + width] = new @ mix[:width] + matmul(table[:, :end], mix[width:])
+        end += width
     return Signatures(counts[0], counts[1], np.array(sizes + extra_edges, float), variance)
 
 
@@ -142,27 +147,48 @@ def _whitening(design: Array, width: int) -> Array:
     return np.asarray(np.vstack([whiten, -fit @ whiten]), np.float32)
 
 
-def _extra_counts(channels: Channels, walks: bool, spread: bool) -> tuple[list[list[Array]], list[float]]:
-    """Each channel's degree and the closed walks, with their sizes; with `spread`, the neighbours' too."""
-    sides = (channels.a, channels.b)
-    extras: list[list[Array]] = [[], []]
-    edges: list[float] = []
-    if channels.n_kinds > 1:
-        for level in channels.levels.T[np.argsort(-(channels.shares[0] @ channels.levels))[:8]]:
-            edges.append(1)
-            for side, extra in zip(sides, extras, strict=True):
-                extra.append(np.sqrt(neighbour_sums(side, np.ones(side.n), level) + 0.2))
-    if walks:
-        lengths = min(map(affordable_lengths, sides))
-        edges += [3, 4, 5][:lengths]
-        for side, extra in zip(sides, extras, strict=True):
-            extra.extend(np.sqrt(closed_walks(side, lengths)).T)
-    if spread:
-        for side, extra in zip(sides, extras, strict=True):
-            scale, ones = 1 / np.sqrt(np.maximum(side.degree, 1)), np.ones(channels.n_kinds)
-            extra.extend([neighbour_sums(side, _standardised(column), ones) * scale for column in extra])
-        edges += [size + 1 for size in edges]
-    return extras, edges
+def _extra_counts(channels: Channels, walks: bool, spread: bool) -> list[tuple[int, list[Array]]]:
+    """Groups of columns for a and b, by size: channel degrees, closed walks and, with `spread`, neighbours'."""
+    sides, ones = (channels.a, channels.b), np.ones(channels.n_kinds)
+    views = _views(channels) if channels.n_kinds > 1 else []
+    lengths = min(map(affordable_lengths, sides)) if walks else 0
+
+    def count(side: Side) -> dict[int, list[Array]]:
+        own = [np.sqrt(neighbour_sums(side, np.ones(side.n), view) + 0.2) for view in views]
+        by_size = {1: own} | {
+            3 + k: [np.sqrt(column)] for k, column in enumerate(closed_walks(side, lengths).T)
+        }
+        scale = 1 / np.sqrt(np.maximum(side.degree, 1))
+
+        def heard(columns: list[Array], by_kind: list[Array]) -> list[Array]:
+            return [neighbour_sums(side, _standardised(x), view) * scale for x in columns for view in by_kind]
+
+        if spread:
+            contrasts = [view - view @ channels.shares[0] for view in views]
+            two = heard(own, [ones]) + heard([np.sqrt(side.degree), *own[:3]], contrasts[:3]) if views else []
+            three = heard(two[:8], [ones, *contrasts[:1]])
+            for size, columns in [(k + 1, heard(by_size[k], [ones])) for k in by_size if k > 1] + [
+                (2, two),
+                (3, three),
+            ]:
+                by_size[size] = by_size.get(size, []) + columns
+        return by_size
+
+    in_a, in_b = each(count, sides) if len(channels.a.idx) > 20_000 else map(count, sides)
+    sizes = sorted(size for size in in_a if in_a[size])
+    return [(size, [_standardised(np.column_stack(found[size])) for found in (in_a, in_b)]) for size in sizes]
+
+
+def _views(channels: Channels) -> list[Array]:
+    """Weightings of the kinds: by each channel's level and, if there are few, by whether it is heavy."""
+    levels = channels.levels.T[
+        np.argsort(-(channels.shares[0] @ channels.levels), kind="stable")[:MOST_VIEWS]
+    ]
+    graded = [level for level in levels if len(np.unique(level[level > 0])) > 2]
+    return [
+        *levels,
+        *(np.square(level - level.mean()) * (level > 0) * 10 for level in graded if len(levels) == 1),
+    ]
 
 
 @inner
