@@ -10,16 +10,7 @@ import pandas as pd
 
 from benchmarks import start_up
 from benchmarks.cases import size
-from benchmarks.door_inputs import (
-    COHORT,
-    Door,
-    command_line,
-    make_hints,
-    make_pair,
-    python_call,
-    run,
-    timed,
-)
+from benchmarks.door_inputs import COHORT, Door, command_line, make_hints, make_pair, python_call, run, timed
 from benchmarks.options import Options
 from benchmarks.tables import Result, Table, at_most, seconds
 from graphmatch.graph import Graph

@@ -8,14 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.cases import er
-from benchmarks.door_inputs import (
-    COMMAND,
-    Door,
-    S,
-    command_line,
-    run,
-    timed,
-)
+from benchmarks.door_inputs import COMMAND, Door, S, command_line, run, timed
 from benchmarks.options import Options
 from benchmarks.peer_runner import peer_python
 from benchmarks.tables import Result, Table, marked, seconds
@@ -68,5 +61,5 @@ def start_cells(start: Start, result: Result) -> dict[str, str]:
 
 
 TABLES = [
-    Table("start-up", STARTS, lambda start, options: start.measure(options), start_cells, heading="Command"),
+    Table("start-up", STARTS, lambda start, options: start.measure(options), start_cells, heading="Command")
 ]

@@ -97,12 +97,10 @@ class Graph:
 
     def reordered(self, order: Array) -> Graph:
         """The graph whose vertex i is this one's `order[i]`, labelled 0, 1, ...; others are dropped."""
-        layers = []
-        for layer in self.layers:
-            # Each transposition leaves the indices sorted, in linear time.
-            turned = layer[order].T.tocsr()[order]
-            layers.append(turned.T.tocsr() if self.directed else turned)
-        return replace(self, labels=range(len(order)), layers=tuple(layers))
+        from graphmatch.reorder import reordered  # loads Numba, which reading a file does not need
+
+        layers = tuple(reordered(layer, order, not self.directed) for layer in self.layers)
+        return replace(self, labels=range(len(order)), layers=layers)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}
@@ -125,6 +123,11 @@ def entry_rows(matrix: Sparse) -> Array:
     return np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
 
 
+def as_int32(values: Array) -> Array:
+    """The one kind of index array that kernels are compiled for."""
+    return np.require(values, np.int32, ["C", "W"])
+
+
 def without_loops(matrix: Sparse) -> Sparse:
     if not matrix.diagonal().any():
         return matrix
@@ -141,10 +144,12 @@ def compared_edges(a: Graph, b: Graph) -> tuple[Sparse, Sparse]:
 
 def pulled_back(edges_b: Sparse, indices: Array) -> Sparse:
     """b's edges among matched vertices, in a's positions."""
-    rows = np.flatnonzero(indices >= 0)
-    shape = (len(indices), edges_b.shape[0])
-    pick = sp.csr_array((np.ones(len(rows), bool), (rows, indices[rows])), shape=shape)
-    return pick @ edges_b @ pick.T
+    rows = np.flatnonzero(indices >= 0).astype(np.int32)
+    part = edges_b[indices[rows]].tocsc()[:, indices[rows]].tocsr()
+    sizes = np.zeros(len(indices) + 1, part.indptr.dtype)
+    sizes[rows + 1] = np.diff(part.indptr)
+    entries = part.data, rows[part.indices], np.cumsum(sizes, dtype=sizes.dtype)
+    return sp.csr_array(entries, shape=(len(indices), len(indices)))
 
 
 def entries_per_edge(a: Graph, b: Graph) -> int:

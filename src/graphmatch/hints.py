@@ -43,3 +43,11 @@ def inverse(indices: Array, size: int) -> Array:
     back = np.full(size + 1, -1, np.int32)
     back[indices] = np.arange(len(indices), dtype=np.int32)
     return back[:size]
+
+
+def with_seeds(partner: Array, seeds: Array) -> Array:
+    """`partner`, overruled by the seeds."""
+    seeded = seeds[seeds >= 0]
+    if len(seeded) == 0:
+        return partner
+    return np.where(seeds >= 0, seeds, np.where(np.isin(partner, seeded), -1, partner)).astype(np.int32)

@@ -8,6 +8,11 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
+
+# In a kernel these fix a scalar's width. To the type checker it stays a plain int or float.
+i32 = cast(Callable[[Any], int], np.int32)
+f32 = cast(Callable[[Any], float], np.float32)
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -19,7 +24,9 @@ _OPTIONS: dict[str, Any] = {"nogil": True, "fastmath": _FAST, "error_model": "nu
 def _shared_code() -> int:
     """A checksum of the files whose pieces other files' kernels inline."""
     here = Path(__file__).parent
-    sources = (path.read_bytes() for path in sorted(here.glob("evidence/*.py")))
+    sources = (
+        path.read_bytes() for path in [*sorted(here.glob("evidence/*.py")), here / "engine" / "revisit.py"]
+    )
     shared = [source for source in sources if b"\n@inner" in source]
     return zlib.crc32(b"".join([*shared, (here / "lanes.py").read_bytes(), Path(__file__).read_bytes()]))
 

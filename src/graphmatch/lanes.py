@@ -46,7 +46,7 @@ def aligned(shape: tuple[int, ...], dtype: Any = np.float32) -> Array:
     size = math.prod(shape) * np.dtype(dtype).itemsize
     raw = np.zeros(size + 64, np.uint8)
     start = -raw.ctypes.data % 64
-    return raw[start : start + size].view(dtype).reshape(shape)
+    return np.asarray(raw[start : start + size].view(dtype).reshape(shape))
 
 
 def padded(size: int) -> int:
@@ -210,7 +210,7 @@ def transpose_half(
 def _define_arithmetic(symbol: Any, instruction: str) -> None:
     apply = _operation(_lanes, 2)(lambda builder, x, y: getattr(builder, instruction)(x, y, flags=_FUSED))
 
-    @overload(symbol, strict=False, jit_options={"forceinline": True})
+    @overload(symbol, strict=False, jit_options={"forceinline": True})  # type: ignore[untyped-decorator]
     def implement(x: Any, y: Any) -> Any:
         if _lanes in (x, y):  # the other may be a float, which is repeated
             return lambda x, y: apply(x, y)

@@ -21,9 +21,6 @@ from graphmatch.models import Rng
 from graphmatch.result import Assessment, Matching
 from graphmatch.runtime import each, progress, using_threads
 
-# Below this many entries, starting a thread costs more than shuffling.
-THREADED_SHUFFLE = 100_000
-
 
 def match(
     a: Any,
@@ -141,8 +138,8 @@ class _Shuffled:
         # Not the stream itself: a user who shuffled b with the same seed would get the same order.
         self.rng = np.random.default_rng(self.rng.integers(1 << 62, size=2))
         self.order_a, self.order_b = (self.rng.permutation(graph.n_vertices) for graph in (a, b))
-        run = each if a.layers[0].nnz > THREADED_SHUFFLE else map
-        self.a, self.b = run(lambda job: job[0].reordered(job[1]), [(a, self.order_a), (b, self.order_b)])
+        jobs = [(a, self.order_a), (b, self.order_b)]
+        self.a, self.b = each(lambda job: job[0].reordered(job[1]), jobs, a.layers[0].nnz)
         self.hints = hints.reordered(self.order_a, self.order_b)
 
     def judged(self, indices: Array, confidence: bool) -> tuple[Array, Assessment | None]:

@@ -26,6 +26,7 @@ Listener = Callable[[str, float | None], None]
 
 # Multiply-adds in one block of `matmul`: enough to hide the hand-over between threads.
 MATMUL_BLOCK = 1 << 26
+WORTH_A_THREAD = 30_000
 
 _pool: ContextVar[tuple[ThreadPoolExecutor, int] | None] = ContextVar("pool", default=None)
 _failed: ContextVar[threading.Event | None] = ContextVar("failed", default=None)
@@ -85,11 +86,14 @@ def using_threads(threads: int | None) -> Iterator[None]:
             _pool.reset(token)
 
 
-def each(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
-    """`[work(item) for item in items]`, shared between the caller and the pool. Nested calls are serial."""
+def each(work: Callable[[T], R], items: Sequence[T], size: int = WORTH_A_THREAD) -> list[R]:
+    """`[work(item) for item in items]`, shared between the caller and the pool. Nested calls are serial.
+
+    So are small jobs: `size` is roughly the number of array entries that one item works through.
+    """
     pool = _pool.get()
     heed_interrupt()
-    if pool is None or len(items) < 2:
+    if pool is None or len(items) < 2 or size < WORTH_A_THREAD:
         return [work(item) for item in items]
     results: list[Any] = [None] * len(items)
     waiting, failed = list(reversed(range(len(items)))), threading.Event()

@@ -59,8 +59,8 @@ def _simpler_problems(a: Graph, b: Graph, hints: Hints) -> Iterator[Callable[[],
     seeds = Hints(hints.seeds)
     if len(a.layers) > 1:
         for layer in np.argsort([-layer.nnz for layer in a.layers], kind="stable")[:LAYERS_TRIED]:
-            alone = (replace(g, layers=(g.layers[layer],), layer_names=("",)) for g in (a, b))
-            yield partial(Problem.prepare, *alone, seeds)
+            alone_a, alone_b = (replace(g, layers=(g.layers[layer],), layer_names=("",)) for g in (a, b))
+            yield partial(Problem.prepare, alone_a, alone_b, seeds)
     if a.weighted or a.directed or len(a.layers) > 1 or hints.features or hints.similarity is not None:
         yield lambda: Problem.prepare(Graph(a.labels, (a.skeleton,)), Graph(b.labels, (b.skeleton,)), seeds)
 

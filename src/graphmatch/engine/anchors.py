@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from graphmatch.engine.few_candidates import Prior
-from graphmatch.engine.signatures import Signatures
+from graphmatch.engine.prior import Prior, square_sums
 from graphmatch.evidence.affinity import Affinity, hinted_pairs
 from graphmatch.evidence.problem import Problem
 from graphmatch.graph import Array
@@ -17,21 +16,13 @@ POOL_FACTOR = 4
 BLOCK_SCORES = 1 << 19
 
 
-def make_prior(signatures: Signatures, survival: float) -> Prior:
-    rho = signatures.correlations(survival)
-    gain = rho / (1 - rho**2)
-    own_a, own_b = (_square_sums(z, -gain * rho / 2) for z in (signatures.a, signatures.b))
-    own_a -= np.float32(np.log1p(-(rho**2)).sum() / 2)
-    return Prior(signatures.a, signatures.b, gain.astype(np.float32), own_a, own_b)
-
-
 def choose_anchors(problem: Problem, prior: Prior, affinity: Affinity, count: int) -> tuple[Array, Array]:
     """Per vertex: the candidates to keep scoring, and the log odds at which to hold the first."""
     n_a, n_b = problem.shape
     count = min(count, (n_a + 1) // 2)
     rho = (np.sqrt(1 + 4 * prior.gain**2) - 1) / (2 * prior.gain)
-    rows = _largest(_square_sums(prior.left, rho**2), count)
-    pool = _largest(_square_sums(prior.right, rho**2), min(n_b, POOL_FACTOR * count * max(1, n_b // n_a)))
+    rows = _largest(square_sums(prior.left, rho**2), count)
+    pool = _largest(square_sums(prior.right, rho**2), min(n_b, POOL_FACTOR * count * max(1, n_b // n_a)))
     left = np.column_stack([prior.left[rows] * prior.gain, prior.own_a[rows], np.ones(count, np.float32)])
     right = np.column_stack([prior.right[pool], np.ones(len(pool), np.float32), prior.own_b[pool]])
     if affinity.left.shape[1]:
@@ -66,11 +57,6 @@ def _best_rows(left: Array, right: Array) -> Array:
         return best
 
     return np.concatenate(in_blocks(search, len(left), BLOCK_SCORES // 2048))
-
-
-def _square_sums(z: Array, weights: Array) -> Array:
-    weights = weights.astype(np.float32)
-    return np.concatenate(in_blocks(lambda start, stop: np.square(z[start:stop]) @ weights, len(z), 8192))
 
 
 def _largest(values: Array, count: int) -> Array:

@@ -90,7 +90,7 @@ def _exponentiate(
             if scores[first + lane] + price[top_panel * LANES + lane] == top:
                 best[i] = top_panel * LANES + lane
         top = max(top, np.float32(-log_odds))
-        slack[i] = np.exp(max(-log_odds - top, -40.0))
+        slack[i] = np.exp(np.maximum(-log_odds - top, -40.0))
         for panel in range(panels):
             at = (i * row_step + panel * panel_step) * LANES
             store(scores, at, exp(load(scores, at) + load(price, panel * LANES) - top))

@@ -7,7 +7,7 @@ import numpy as np
 from graphmatch.assignment import greedy
 from graphmatch.engine.all_pairs import AllPairs
 from graphmatch.engine.balance import pin_seeds
-from graphmatch.engine.schedule import MEASURE_EVERY, Schedule, firm_pairs, measure, with_seeds
+from graphmatch.engine.schedule import MEASURE_EVERY, Schedule, firm_pairs, measure
 from graphmatch.engine.signatures import Signatures, make_signatures
 from graphmatch.evidence.affinity import Affinity, add_hinted
 from graphmatch.evidence.features import gaussian_terms
@@ -15,7 +15,7 @@ from graphmatch.evidence.noise import Noise
 from graphmatch.evidence.posterior import pair_log_odds
 from graphmatch.evidence.problem import Problem
 from graphmatch.graph import Array
-from graphmatch.hints import inverse
+from graphmatch.hints import inverse, with_seeds
 from graphmatch.runtime import in_blocks, matmul, progress
 
 # This share of a belief is kept from the sweep before: without it beliefs swing between sweeps.
@@ -88,7 +88,8 @@ def _signature_terms(
     parts = [
         gaussian_terms(signatures.a[:, c], signatures.b[:, c], rho[c]) for c in (slice(1), slice(1, None))
     ]
-    lefts, rights = [parts[0][0] * schedule.prior, parts[1][0] * EXTRA_WEIGHT], [parts[0][1], parts[1][1]]
+    lefts: list[Array] = [parts[0][0] * schedule.prior, parts[1][0] * EXTRA_WEIGHT]
+    rights = [parts[0][1], parts[1][1]]
     if schedule.jitter:
         lefts.append(rng.standard_normal((len(signatures.a), 16), np.float32) * (schedule.jitter / 4))
         rights.append(rng.standard_normal((len(signatures.b), 16), np.float32))

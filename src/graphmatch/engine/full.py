@@ -8,12 +8,12 @@ import numpy as np
 
 from graphmatch.assignment import exact, greedy
 from graphmatch.engine.balance import Balance, pin_seeds
-from graphmatch.engine.schedule import with_seeds
 from graphmatch.evidence.features import gaussian_terms
 from graphmatch.evidence.likelihood import DECISIVE
 from graphmatch.evidence.matrices import Matrices, Part, View, swap_gains
 from graphmatch.evidence.posterior import pair_log_odds
 from graphmatch.graph import Array
+from graphmatch.hints import with_seeds
 from graphmatch.lanes import LANES, padded
 from graphmatch.result import Assessment
 from graphmatch.runtime import matmul, progress
@@ -56,7 +56,8 @@ def _attempts(matrices: Matrices, effort: int) -> Iterator[tuple[Array, list[Par
 
 
 def _hermite_values(x: Array, order: int) -> Array:
-    lower, value = np.float32(1), x
+    lower: Array | float = 1.0
+    value = x
     for k in range(1, order):
         lower, value = value, x * value - np.float32(k) * lower
     return value
@@ -123,7 +124,7 @@ def _anneal(matrices: Matrices, prior: Array) -> Array:
     x = beliefs.of(prior)
     for step, sharpness in enumerate(ANNEALING):
         progress("Comparing all pairs", step / len(ANNEALING))
-        gains = sum(matmul(matmul(part.a, x), part.b.T) for part in matrices.parts)
+        gains = np.asarray(sum(matmul(matmul(part.a, x), part.b.T) for part in matrices.parts))
         gains -= gains.mean(0)
         gains -= gains.mean(1, keepdims=True)
         gains *= np.float32(sharpness / (gains.std() + 1e-9))
@@ -133,9 +134,9 @@ def _anneal(matrices: Matrices, prior: Array) -> Array:
 
 def _polish(matrices: Matrices, parts: list[Part], partner: Array) -> Array:
     """Give each vertex its best partner given the others', while the correlation rises."""
-    before = -1.0
+    before, previous = -1.0, partner
     for _ in range(POLISH_ROUNDS):
-        views = [View(part, max(part.correlation(partner), 0.01), 1.0) for part in parts]
+        views = [View(part, max(part.under(partner).correlation, 0.01), 1.0) for part in parts]
         now = sum(rho for _, rho, _ in views)
         if now < before + 1e-4:
             return partner if now >= before else previous
@@ -171,19 +172,16 @@ def _swap(matrices: Matrices, partner: Array) -> Array:
 def _drop_absent(matrices: Matrices, partner: Array) -> Array:
     """Unpair the rows that do not correlate with their partners'."""
     rows = np.flatnonzero(partner >= 0)
-    kept = partner
-    for _ in range(3):
-        own = matrices.pair_ratios(kept, matrices.best_view(kept)[1])[rows, partner[rows]]
-        absent = (own < -pair_log_odds(*matrices.problem.shape, np.count_nonzero(kept >= 0))) & (
-            matrices.problem.seeds[rows] < 0
+    suspect = matrices.problem.seeds[rows] < 0
+    for part in matrices.parts:  # an outlying row fits badly, but still correlates
+        aligned = part.under(partner)
+        suspect &= aligned.products < 0.7 * aligned.correlation * np.sqrt(
+            aligned.lengths[0] * aligned.lengths[1]
         )
-        for part in matrices.parts:  # an outlying row fits badly, but still correlates
-            a, b = part.aligned(partner)
-            absent &= np.einsum("ij,ij->i", a, b) < 0.7 * np.linalg.norm(a, axis=1) * np.linalg.norm(
-                b, axis=1
-            )
-        if not absent.any() or absent.all():
-            break
+    kept = partner
+    for _ in range(3 if suspect.any() else 0):
+        own = matrices.pair_ratios(kept, matrices.best_view(kept)[1])[rows, partner[rows]]
+        absent = suspect & (own < -pair_log_odds(*matrices.problem.shape, float(np.sum(kept >= 0))))
         kept = partner.copy()
         kept[rows[absent]] = -1
     return kept

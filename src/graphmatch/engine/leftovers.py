@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from graphmatch.assignment import greedy_pairs, unmatched
-from graphmatch.engine.few_candidates import Prior
+from graphmatch.engine.prior import Prior
 from graphmatch.evidence.channels import Side
 from graphmatch.evidence.problem import Problem
 from graphmatch.graph import Array
@@ -50,4 +50,4 @@ def _with_loose_neighbours(side: Side, loose: Array) -> Array:
     is_loose[loose] = True
     company = side.matrix()[loose] @ is_loose.astype(np.float32)
     stranded = 2 * company > side.degree[loose]
-    return loose[stranded][np.argsort(-company[stranded], kind="stable")[:MOST_LEFTOVERS]]
+    return np.take(loose[stranded], np.argsort(-company[stranded], kind="stable")[:MOST_LEFTOVERS])

@@ -56,8 +56,8 @@ class Plan:
 
     def fits_twice(self, problem: Problem) -> bool:
         """Whether two attempts of any form may run at once. It never changes their results."""
-        sizes = (min(n, LARGEST_SIDE * self.effort) for n in problem.shape)
-        return 2 * buffer_bytes(*sizes, problem.channels.n_kinds) < self.spare_memory
+        n_a, n_b = (min(n, LARGEST_SIDE * self.effort) for n in problem.shape)
+        return 2 * buffer_bytes(n_a, n_b, problem.channels.n_kinds) < self.spare_memory
 
     def fits_core(self, problem: Problem, size: int) -> bool:
         return buffer_bytes(size, size, problem.channels.n_kinds) < self.spare_memory

@@ -8,8 +8,8 @@ from dataclasses import replace
 import numpy as np
 
 from graphmatch.assignment import greedy_pairs, unmatched
-from graphmatch.engine.few_candidates import Prior
 from graphmatch.engine.leftovers import pair_leftovers
+from graphmatch.engine.prior import Prior
 from graphmatch.evidence.confidence import at_pairs
 from graphmatch.evidence.frequencies import Start
 from graphmatch.evidence.problem import Problem

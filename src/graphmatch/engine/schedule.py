@@ -55,13 +55,6 @@ def firm_pairs(best: Array, belief: Array, n_b: int, least: float = 0.5) -> Arra
     return inverse(inverse(np.where(belief > least, best, -1), n_b), len(best))
 
 
-def with_seeds(partner: Array, seeds: Array) -> Array:
-    seeded = seeds[seeds >= 0]
-    if len(seeded) == 0:
-        return partner
-    return np.where(seeds >= 0, seeds, np.where(np.isin(partner, seeded), -1, partner)).astype(np.int32)
-
-
 def measure(problem: Problem, partner: Array) -> tuple[Noise, Affinity]:
     return Noise.measured(problem.channels, agreement(problem.channels, partner)), problem.sources.weigh(
         partner

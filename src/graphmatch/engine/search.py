@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
-from graphmatch.engine.anchors import make_prior
 from graphmatch.engine.attempt import ALIKE, Attempt, Pool
 from graphmatch.engine.compare import compare_all_pairs, compare_cores
-from graphmatch.engine.few_candidates import Prior
 from graphmatch.engine.plan import Plan
+from graphmatch.engine.prior import Prior, make_prior
 from graphmatch.engine.rounding import ANNEAL, QUENCH, Rounds, polish
 from graphmatch.engine.schedule import COOL, CRAWL, CREEP, PERSIST, RESTARTS, SHARP, SPREAD, Schedule
 from graphmatch.engine.signatures import Signatures, make_signatures
@@ -31,6 +30,7 @@ TRIVIAL_COST = 3e5  # below it, comparing all pairs is quicker than making signa
 RESTART_BUDGET = 3e7  # restarts are made while their sweeps cost this much together
 SECOND_OPINION_COST = 4e7  # all pairs are compared although spreading has found something
 LAST_RESORT_COST = 2.5e8  # all pairs are compared because it has not
+QUICK_SWEEPS = 10
 CORE_SIZES = (2000, 1000)
 # From this density a vertex's votes reach every other, and spreading saves nothing.
 CROWDED = 0.06
@@ -96,7 +96,11 @@ class Search:
         if affordable:
             # In a sparse graph a pair's echo is partly news, since few other paths bring it.
             cavity = 0.8 if len(a.idx) < 15 * a.n else 1.0
-            yield [self._compare(replace(SHARP, cavity=cavity))]
+            first = replace(SHARP, cavity=cavity)
+            if not self.attempts:  # cycles cost more to count than an easy pair does to solve
+                degrees = make_signatures(self.problem.channels, 1, False)
+                yield [partial(compare_all_pairs, self.problem, replace(first, sweeps=QUICK_SWEEPS), degrees)]
+            yield [self._compare(first)]
             for wave in range(min(2 * effort**2, int(RESTART_BUDGET * effort**2 / 2 / self.cost))):
                 restarts = RESTARTS[2 * (wave % 2) :][:2]
                 yield [self._compare(replace(restart, jitter=0.3 * (wave > 1))) for restart in restarts]

@@ -148,7 +148,7 @@ def _whitening(design: Array, width: int) -> Array:
 
 
 def _extra_counts(channels: Channels, walks: bool, spread: bool) -> list[tuple[int, list[Array]]]:
-    """Groups of columns for a and b, by size: channel degrees, closed walks and, with `spread`, neighbours'."""
+    """Columns for a and b, by size: channel degrees, closed walks and, with `spread`, neighbours'."""
     sides, ones = (channels.a, channels.b), np.ones(channels.n_kinds)
     views = _views(channels) if channels.n_kinds > 1 else []
     lengths = min(map(affordable_lengths, sides)) if walks else 0
@@ -174,7 +174,7 @@ def _extra_counts(channels: Channels, walks: bool, spread: bool) -> list[tuple[i
                 by_size[size] = by_size.get(size, []) + columns
         return by_size
 
-    in_a, in_b = each(count, sides) if len(channels.a.idx) > 20_000 else map(count, sides)
+    in_a, in_b = each(count, sides, len(channels.a.idx))
     sizes = sorted(size for size in in_a if in_a[size])
     return [(size, [_standardised(np.column_stack(found[size])) for found in (in_a, in_b)]) for size in sizes]
 

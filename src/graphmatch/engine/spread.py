@@ -7,11 +7,15 @@ from itertools import count
 import numpy as np
 
 from graphmatch.engine.anchors import choose_anchors
-from graphmatch.engine.few_candidates import FewCandidates, Prior, Rules
-from graphmatch.engine.schedule import MEASURE_EVERY, Schedule, firm_pairs, measure, with_seeds
+from graphmatch.engine.few_candidates import FewCandidates
+from graphmatch.engine.prior import Prior
+from graphmatch.engine.revisit import Rules
+from graphmatch.engine.schedule import MEASURE_EVERY, Schedule, firm_pairs, measure
 from graphmatch.evidence.noise import Noise
 from graphmatch.evidence.problem import Problem
 from graphmatch.graph import Array
+from graphmatch.hints import with_seeds
+from graphmatch.result import SURE
 from graphmatch.runtime import progress
 
 # Signatures and votes overlap, so a signature counts for this much.
@@ -55,7 +59,7 @@ def spread_beliefs(
             prior,
             Rules(noise.edge_weights, noise.typical_weight, *weights, log_odds, hold, hurry),
         )
-        before, sure = history[-1], np.count_nonzero(state.belief > 0.9)
+        before, sure = history[-1], int(np.count_nonzero(state.belief > SURE))
         history.append(sure)
         if sure > NEARLY_ALL * min(n_a, n_b):
             break

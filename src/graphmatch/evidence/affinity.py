@@ -117,17 +117,16 @@ class Sources:
     def prepare(cls, channels: Channels, columns: Columns, similarity: Array | Sparse | None) -> Sources:
         if similarity is None:
             return cls(channels, columns, None, _NO_FLOATS)
-        if sp.issparse(similarity):
-            similarity = sp.csr_array(similarity).sorted_indices()
-        scores = similarity.data if sp.issparse(similarity) else np.ravel(similarity)
+        listed = sp.csr_array(similarity).sorted_indices() if sp.issparse(similarity) else None
+        scores = np.ravel(similarity) if listed is None else listed.data
         sample = scores[:: max(1, len(scores) >> 22) | 1]
         bins = (1 + np.searchsorted(score_bins(sample, channels.a.n / max(len(scores), 1)), scores)).astype(
             np.uint8
         )
         counts = np.bincount(bins, minlength=1).astype(float)
         counts[0] = channels.a.n * channels.b.n - len(scores)
-        if sp.issparse(similarity):
-            binned = sp.csr_array((bins, similarity.indices, similarity.indptr), shape=similarity.shape)
+        if listed is not None:
+            binned = sp.csr_array((bins, listed.indices, listed.indptr), shape=similarity.shape)
             return cls(channels, columns, binned, counts / counts.sum())
         return cls(channels, columns, bins.reshape(similarity.shape), counts / counts.sum())
 
@@ -136,15 +135,15 @@ class Sources:
         """Whether there is more than degrees."""
         return self.similarity is not None or self.columns.codes_a.shape[1] > 0
 
-    def weigh(self, partner: Array | None = None, trust: float = FIRST_TRUST) -> Affinity:
-        """The ratios that a matching bears out or, with none, those that `trust` assumes."""
+    def weigh(self, partner: Array | None = None) -> Affinity:
+        """The ratios that a matching bears out or, with none, those that FIRST_TRUST assumes."""
         rows = _NO_INTS if partner is None else np.flatnonzero(partner >= 0)
         columns = _NO_INTS if partner is None else partner[rows]
         return Affinity(
             *self._degrees(rows, columns),
-            *self._categories(rows, columns, trust),
-            *self._numbers(rows, columns, trust),
-            *self._listed(rows, columns, trust),
+            *self._categories(rows, columns),
+            *self._numbers(rows, columns),
+            *self._listed(rows, columns),
         )
 
     def _degrees(self, rows: Array, columns: Array) -> tuple[Array, Array, float]:
@@ -164,7 +163,7 @@ class Sources:
         by_chance = float(level_a.var() + level_b.var()) * float(scale) ** 2
         return level_a * scale, level_b * scale, math.log1p(2 * by_chance) / 2
 
-    def _categories(self, rows: Array, columns: Array, trust: float) -> tuple[Array, Array, Array, Array]:
+    def _categories(self, rows: Array, columns: Array) -> tuple[Array, Array, Array, Array]:
         codes_a, codes_b = self.columns.codes_a, self.columns.codes_b
         same = np.zeros(self.columns.n_codes, np.float32)
         other = np.zeros(codes_a.shape[1], np.float32)
@@ -175,16 +174,16 @@ class Sources:
             )
             known = (in_a[rows] >= 0) & (in_b[columns] >= 0)
             agreeing = np.sum(known & (in_a[rows] == in_b[columns]))
-            chance = min(share_a @ share_b, 0.999)
+            chance = min(float(share_a @ share_b), 0.999)
             inherited = max(agreeing - chance * known.sum(), 0) / (1 - chance)
-            rate = min((inherited + ASSUMED_PAIRS * trust) / (known.sum() + ASSUMED_PAIRS), 0.9999)
+            rate = min((inherited + ASSUMED_PAIRS * FIRST_TRUST) / (known.sum() + ASSUMED_PAIRS), 0.9999)
             shared = (share_a > 0) & (share_b > 0)
             if shared.any():
                 same[shared] = np.log(1 - rate + rate / np.maximum(share_a, share_b)[shared])
                 other[column] = np.log(1 - rate)
         return codes_a, codes_b, same, other
 
-    def _numbers(self, rows: Array, columns: Array, trust: float) -> tuple[Array, Array, Array, Array]:
+    def _numbers(self, rows: Array, columns: Array) -> tuple[Array, Array, Array, Array]:
         z_a, z_b = self.columns.numbers_a, self.columns.numbers_b
         if z_a.shape[1] == 0:
             return z_a, z_b, _NO_FLOATS, _NO_FLOATS
@@ -204,19 +203,19 @@ class Sources:
         knots = score_bins(chance, 1 / len(z_b)).astype(np.float32)
         shares = np.bincount(np.searchsorted(knots, chance), minlength=len(knots) + 1) / RANDOM_PAIRS
         seen = np.searchsorted(knots, np.einsum("ij,ij->i", left[rows], right[columns]))
-        return left, right, knots, self._bin_ratios(shares, seen, trust)
+        return left, right, knots, self._bin_ratios(shares, seen)
 
-    def _listed(self, rows: Array, columns: Array, trust: float) -> tuple[Array, Array, Array, Array]:
+    def _listed(self, rows: Array, columns: Array) -> tuple[Array, Array, Array, Array]:
         bins = self.similarity
         if bins is None:
             return _NO_INTS, _NO_INTS, np.zeros(0, np.uint8), _NO_FLOATS
         seen = np.asarray(bins[rows, columns]) if len(rows) else _NO_INTS
-        ratios = self._bin_ratios(self.similarity_chance, seen, trust)
+        ratios = self._bin_ratios(self.similarity_chance, seen)
         if isinstance(bins, np.ndarray):
             return _NO_INTS, _NO_INTS, bins.ravel(), ratios
         return bins.indptr.astype(np.int32), bins.indices.astype(np.int32), bins.data, ratios
 
-    def _bin_ratios(self, chance: Array, seen: Array, trust: float) -> Array:
+    def _bin_ratios(self, chance: Array, seen: Array) -> Array:
         """Per bin of a score: the log of true pairs' share over all pairs', never falling as it rises."""
         from scipy.optimize import isotonic_regression
 
@@ -224,14 +223,14 @@ class Sources:
         # Assume that a true pair's rank is spread evenly in the log, from the best n pairs to all.
         best = 1 / max(self.channels.a.n, self.channels.b.n)
         above = np.append(np.cumsum(chance[::-1])[::-1], 0)
-        likely = np.minimum(-np.diff(np.log1p(above / best)) / np.log1p(1 / best) + 0, chance / best)
+        likely = np.minimum(-np.diff(np.log1p(above / best)) / np.log1p(1 / best), chance / best)
         likely = np.maximum(likely, np.minimum(chance / best, 1) * (above[:-1] <= 2 * best))
-        assumed = trust * likely / max(likely.sum(), 1)
+        assumed = FIRST_TRUST * likely / max(likely.sum(), 1)
         assumed += (1 - assumed.sum()) * chance
         shares = (np.bincount(seen, minlength=len(chance)) + ASSUMED_PAIRS * assumed) / (
             len(seen) + ASSUMED_PAIRS
         )
-        return np.log(isotonic_regression(shares / chance, weights=chance).x).astype(np.float32)
+        return np.asarray(np.log(isotonic_regression(shares / chance, weights=chance).x), np.float32)
 
     def suggestions(self) -> tuple[Array, Array]:
         """Pairs that a source names outright: listed as similar, or sharing a rare category."""

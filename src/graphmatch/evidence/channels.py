@@ -1,6 +1,5 @@
 """Any pair of graphs as two undirected skeletons whose half-edges have a kind.
 
-A kind stands for one combination of channels: the edge's weight level in each direction and layer.
 Later stages see only kinds, and learn how well each predicts the other graph's.
 """
 
@@ -13,16 +12,12 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from graphmatch.graph import Array, Graph, Sparse, entry_rows, without_loops
-from graphmatch.kernels import inner, kernel
+from graphmatch.evidence.kinds import MAX_KINDS, edge_kinds
+from graphmatch.graph import Array, Graph, Sparse, as_int32, without_loops
+from graphmatch.kernels import f32, inner, kernel
 from graphmatch.lanes import prefetch
 from graphmatch.runtime import in_blocks
 
-# All-pairs sweeps cost a log per kind and pair. Rarer combinations share the last kind.
-MAX_KINDS = 16
-# Weight levels by the number of channels (directions x layers), so that the combinations fit MAX_KINDS.
-LEVELS = {1: 5, 2: 3}
-FEWEST_LEVELS = 2
 # Heterogeneity below this, and below its own sampling noise, counts as none.
 EVEN_DEGREES = 0.08
 # Vertices in one thread's block, for kernels that make one pass over the edges.
@@ -98,7 +93,7 @@ def kind_of(side: Side, edge: int) -> int:
 
 @inner
 def temper_of(side: Side, edge: int) -> float:
-    return side.temper[edge] if len(side.temper) else np.float32(1)  # type: ignore[return-value]
+    return side.temper[edge] if len(side.temper) else f32(1)
 
 
 @inner
@@ -142,7 +137,7 @@ def find_edge(ptr: Array, idx: Array, row: int, column: int) -> int:
 def make_channels(a: Graph, b: Graph) -> Channels:
     """From two graphs that `common_ground` has aligned."""
     if a.weighted or a.directed or len(a.layers) > 1:
-        (kinds_a, kinds_b), levels = _kinds(a, b)
+        (kinds_a, kinds_b), levels = edge_kinds(a, b)
         if len(levels) > 1:
             return Channels(make_side(a.skeleton, kinds_a), make_side(b.skeleton, kinds_b), levels)
     skeletons = [a.skeleton, b.skeleton]
@@ -153,7 +148,7 @@ def make_channels(a: Graph, b: Graph) -> Channels:
 
 
 def make_side(skeleton: Sparse, kinds: Array | None = None) -> Side:
-    ptr, idx = (np.require(part, np.int32, "CW") for part in (skeleton.indptr, skeleton.indices))
+    ptr, idx = as_int32(skeleton.indptr), as_int32(skeleton.indices)
     degree = np.diff(ptr)
     mean = len(idx) / len(degree)
     # Degrees that vary no more than a binomial's say nothing about the vertices.
@@ -180,51 +175,3 @@ def heterogeneity(degree: Array) -> float:
     variance = np.square(degree, dtype=float).sum() / len(degree) - mean**2
     share = 1 - mean * (1 - mean / len(degree)) / max(variance, 1e-9)
     return float(share) if share > EVEN_DEGREES + 2.5 / np.sqrt(len(degree)) else 0.0
-
-
-def weight_levels(weights: Array, levels: int) -> Array:
-    """1 to `levels` by rank, so that scale does not matter. Equal weights get the same level."""
-    values, which, counts = np.unique(weights, return_inverse=True, return_counts=True)
-    if len(values) <= levels:
-        return which + 1
-    level = np.empty(len(values), np.int64)
-    start = 0
-    for done in range(levels):  # each level takes an equal share of what ties have left over
-        filled = np.cumsum(counts[start:]) - counts[start:] / 2
-        share = counts[start:].sum() / (levels - done)
-        stop = start + max(1, int(np.searchsorted(filled, share)))
-        level[start:stop] = done + 1
-        start = stop
-    return level[which]
-
-
-def _kinds(a: Graph, b: Graph) -> tuple[list[Array], Array]:
-    n_levels = LEVELS.get(len(a.layers) * (1 + a.directed), FEWEST_LEVELS) if a.weighted else 1
-    levels = sp.vstack([_channel_levels(graph, n_levels) for graph in (a, b)], format="csr")
-    # A random weight per channel gives each combination of levels a code of its own.
-    salts = np.random.default_rng(0).integers(1 << 40, size=levels.shape[1])
-    _, kind, counts = np.unique(levels @ salts, return_inverse=True, return_counts=True)
-    if len(counts) > MAX_KINDS:
-        # A kind and its reverse are equally common, so both stay or both go.
-        common = counts > np.sort(counts)[-MAX_KINDS]
-        kind = np.where(common, np.cumsum(common) - 1, common.sum())[kind]
-    members = sp.csc_array(
-        (np.ones(len(kind)), kind, np.arange(len(kind) + 1)), (kind.max(initial=0) + 1, len(kind))
-    )
-    mean_levels = (members @ levels).toarray() / np.maximum(members.sum(1), 1)[:, None] / n_levels
-    return np.split(kind.astype(np.uint8), [a.skeleton.nnz]), mean_levels
-
-
-def _channel_levels(graph: Graph, n_levels: int) -> Sparse:
-    """A row per entry (i, j) of the skeleton: each layer's level from i to j and, if directed, from j to i."""
-
-    def keys(matrix: Sparse) -> Array:
-        return entry_rows(matrix).astype(np.int64) * graph.n_vertices + matrix.indices
-
-    skeleton, channels = keys(graph.skeleton), []
-    for layer in map(without_loops, graph.layers):
-        ranked = sp.csr_array((weight_levels(layer.data, n_levels), layer.indices, layer.indptr), layer.shape)
-        for channel in (ranked, ranked.T.tocsr()) if graph.directed else (ranked,):
-            entries = np.searchsorted(skeleton, keys(channel))
-            channels.append(sp.csc_array((channel.data, entries, [0, len(entries)]), (len(skeleton), 1)))
-    return sp.hstack(channels, format="csr")

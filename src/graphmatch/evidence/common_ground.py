@@ -44,7 +44,7 @@ def _undirected(graph: Graph) -> Graph:
 
 def _merged(matrices: list[Sparse]) -> Sparse:
     """Their sum, in which weights of opposite signs never cancel an edge away."""
-    total = sum(matrices[1:], matrices[0])
+    total: Sparse = sum(matrices[1:], matrices[0])
     if total.dtype != bool and any(matrix.nnz and matrix.data.min() < 0 for matrix in matrices):
         total = total + sum(matrix.astype(bool) for matrix in matrices) * np.finfo(float).tiny
     total = sp.csr_array(total)

@@ -27,7 +27,7 @@ ENTROPY_SHARE = 0.6
 def total_surplus(
     problem: Problem, start: Start, evidence: Evidence, frequencies: Sparse, reproduced: float = 1.0
 ) -> float:
-    """`evidence` is that of the matching at `start`, and `reproduced` how far another attempt agreed with it."""
+    """`evidence` is that of the matching at `start`, and `reproduced` how far another attempt agreed."""
     surplus = best_surplus(problem, start.partner, evidence)
     if surplus < DECISIVE:
         chances = at_pairs(frequencies, start.partner)[evidence.support + evidence.hinted > 1]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.sparse as sp
 
-from graphmatch.evidence.channels import weight_levels
+from graphmatch.evidence.kinds import weight_levels
 from graphmatch.graph import Array, Graph
 from graphmatch.hints import Features
 

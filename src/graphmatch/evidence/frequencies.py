@@ -23,7 +23,7 @@ MOST_VISITS = 500_000
 SMALL_CHANGE = 0.01
 SMALL_GROWTH = 1.2
 # With fewer vertices to move, one chain is done before a second thread has started.
-WORTH_TWO_CHAINS = 100
+WORTH_TWO_CHAINS = 200
 
 
 @dataclass(frozen=True)
@@ -68,6 +68,8 @@ def sample_frequencies(
             if sweep == 0:
                 chain.forget()
             chain.sweep()
+            if sweep >= 0 and chain.walk.resting.all():  # nothing is in doubt
+                break
         return chain.frequencies()
 
     return each(run, list(zip(starts, rng.spawn(len(starts)), strict=True)))

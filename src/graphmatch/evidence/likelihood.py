@@ -67,7 +67,7 @@ def log_matchings(problem: Problem, partner: Array) -> tuple[Array, float]:
 
 
 def best_surplus(problem: Problem, partner: Array, whole: Evidence) -> float:
-    """The largest surplus of the matching or of its best supported pairs: weak pairs cost more than they say."""
+    """The surplus of the matching or, if larger, of its best pairs: weak pairs cost more than they say."""
     surplus, parts = whole.surplus, [whole.support, whole.support + whole.hinted][: 1 + problem.hinted]
     for strength in parts if surplus < DECISIVE and (partner >= 0).any() else []:
         for least in np.unique(np.quantile(strength[partner >= 0], [0.2, 0.5, 0.8, 0.95])):

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
+from scipy.special import ndtri
 
 from graphmatch.evidence.affinity import add_hinted
 from graphmatch.evidence.confidence import conclude
@@ -15,7 +16,7 @@ from graphmatch.evidence.features import normal_scores
 from graphmatch.evidence.likelihood import log_matchings
 from graphmatch.evidence.posterior import pair_log_odds
 from graphmatch.evidence.problem import Problem
-from graphmatch.graph import Array, Graph
+from graphmatch.graph import Array, Graph, Sparse
 from graphmatch.hints import Hints
 from graphmatch.result import Assessment
 from graphmatch.runtime import each, in_blocks, matmul
@@ -28,13 +29,15 @@ STRUCTURED = 0.75
 # Eigenvalues beyond this multiple of their median lie outside a random matrix's.
 BULK_EDGE = 2.5
 SMOOTH = 0.2
+# Entries whose correlation with their normal scores is this high are only rescaled.
+NORMAL_ALREADY = 0.997
 LISTED = 6
 
 
 def is_full(a: Graph, b: Graph) -> bool:
     def full(graph: Graph) -> bool:
         dense = all(layer.nnz > FULL_DENSITY * graph.n_vertices**2 for layer in graph.layers)
-        return dense and len(np.unique(graph.layers[0].data[:5000])) > FEW_VALUES
+        return dense and len(np.unique(graph.layers[0].data[:1000])) > FEW_VALUES
 
     return a.weighted and full(a) and full(b)
 
@@ -46,21 +49,37 @@ class Part:
     a: Array
     b: Array
     symmetric: bool
+    latest: list[Aligned] = field(default_factory=list)
 
-    def gains(self, partner: Array) -> Array:
+    def under(self, partner: Array) -> Aligned:
+        """Several stages ask about the same matching, so the last answer is kept."""
+        if not (self.latest and np.array_equal(self.latest[0].partner, partner)):
+            self.latest[:] = [Aligned(self.a, self.b, partner)]
+        return self.latest[0]
+
+    def flattened(self) -> Part:
+        a, b = each(_flattened, [self.a, self.b])
+        return Part(a, b, self.symmetric)
+
+
+class Aligned:
+    """A part under one matching."""
+
+    def __init__(self, a: Array, b: Array, partner: Array) -> None:
+        self.partner, rows = partner.copy(), np.flatnonzero(partner >= 0)
+        # Every row, over the matched columns; and then the matched rows alone.
+        self.rows_a, self.rows_b = a if len(rows) == len(a) else a.take(rows, 1), b.take(partner[rows], 1)
+        self.a, self.b = self.rows_a if len(rows) == len(a) else self.rows_a[rows], self.rows_b[partner[rows]]
+        self.lengths_a, self.lengths_b = (np.einsum("ij,ij->i", x, x) for x in (self.rows_a, self.rows_b))
+        self.products = np.einsum("ij,ij->i", self.a, self.b)
+        self.lengths = self.lengths_a[rows], self.lengths_b[partner[rows]]
+        scale = np.sqrt(self.lengths[0].sum(dtype=float) * self.lengths[1].sum(dtype=float)) + 1e-30
+        self.correlation = float(np.clip(self.products.sum(dtype=float) / scale, 0, 0.9995))
+
+    @cached_property
+    def gains(self) -> Array:
         """n_a x n_b: the sum of products of row i and row k, over the matched columns."""
-        rows = np.flatnonzero(partner >= 0)
-        return matmul(self.a[:, rows], self.b[:, partner[rows]].T)
-
-    def aligned(self, partner: Array) -> tuple[Array, Array]:
-        rows = np.flatnonzero(partner >= 0)
-        return self.a[rows][:, rows], self.b[partner[rows]][:, partner[rows]]
-
-    def correlation(self, partner: Array) -> float:
-        a, b = self.aligned(partner)
-        products = (float(np.einsum("ij,ij->i", x, y).sum(dtype=float)) for x, y in ((a, b), (a, a), (b, b)))
-        shared, own_a, own_b = products
-        return float(np.clip(shared / np.sqrt(own_a * own_b + 1e-30), 0, 0.9995))
+        return matmul(self.rows_a, self.rows_b.T)
 
 
 class View(NamedTuple):
@@ -79,7 +98,7 @@ class Matrices:
     def prepare(cls, a: Graph, b: Graph, hints: Hints) -> Matrices:
         parts = []
         for layers in zip(a.layers, b.layers, strict=True):
-            x, y = each(_normal_entries, layers)
+            x, y = each(_normal_entries, layers, layers[0].nnz)
             if a.directed:
                 parts.append(Part(standardised(x + x.T), standardised(y + y.T), True))
                 parts.append(Part(standardised(x - x.T), standardised(y - y.T), False))
@@ -100,10 +119,8 @@ class Matrices:
     @cached_property
     def flattened(self) -> list[Part]:
         """The parts without their dominant directions."""
-        return [
-            part if rank > STRUCTURED else Part(*each(_flattened, [part.a, part.b]), part.symmetric)  # type: ignore[call-arg]
-            for part, rank in zip(self.parts, self.ranks, strict=True)
-        ]
+        ranked = zip(self.parts, self.ranks, strict=True)
+        return [part if rank > STRUCTURED else part.flattened() for part, rank in ranked]
 
     def hinted(self, partner: Array | None) -> Array:
         """n_a x n_b: log likelihood ratios from features and similarity."""
@@ -119,10 +136,13 @@ class Matrices:
         hinted, cost = log_matchings(self.problem, partner)
         pairs, views, ratio, closer = np.count_nonzero(partner >= 0), [], float(hinted.sum()), -np.inf
         for part, flat, rank in zip(self.parts, self.flattened, self.ranks, strict=True):
-            view = View(flat, flat.correlation(partner), 1.0 if flat is part else effective_rank(flat.a))
+            view = View(
+                flat, flat.under(partner).correlation, 1.0 if flat is part else effective_rank(flat.a)
+            )
             own = -view.worth * pairs * (pairs - 1) / 4 * np.log1p(-(view.rho**2)) - np.log1p(pairs)
             if flat is not part:
-                rho, (a, b) = part.correlation(partner), part.aligned(partner)
+                aligned = part.under(partner)
+                rho, a, b = aligned.correlation, aligned.a, aligned.b
                 roughness, closer = effective_rank(b - rho * a), max(closer, _closer_than_neighbours(a, b))
                 # Smooth matrices that differ smoothly agree in their fine detail by chance too.
                 if roughness < SMOOTH or own < cost / len(self.parts):
@@ -135,12 +155,12 @@ class Matrices:
         """n_a x n_b: the log likelihood ratio of each pair, given the rest of the matching."""
         ratios, rows = self.hinted(partner), np.flatnonzero(partner >= 0)
         for part, rho, worth in views:
-            weight = worth * rho / (1 - rho**2)
-            own_a, own_b = (np.square(x).sum(1) for x in (part.a[:, rows], part.b[:, partner[rows]]))
-            ratios += np.float32(weight) * (
-                part.gains(partner) - (own_a[:, None] + own_b) * np.float32(rho / 2)
+            weight, aligned = np.float32(worth * rho / (1 - rho**2)), part.under(partner)
+            ratios += weight * aligned.gains
+            ratios -= (weight * np.float32(rho / 2) * aligned.lengths_a)[:, None]
+            ratios -= weight * np.float32(rho / 2) * aligned.lengths_b + np.float32(
+                worth * len(rows) / 2 * np.log1p(-(rho**2))
             )
-            ratios -= np.float32(worth * len(rows) / 2 * np.log1p(-(rho**2)))
         return ratios
 
     def assess(self, partner: Array) -> Assessment:
@@ -167,19 +187,19 @@ class Matrices:
         listed = sp.csr_array(
             (chances[row, column][order], (rows[row[order]], column[order])), shape=(n_a, n_b)
         )
-        rho = max(part.correlation(partner) for part in self.parts)
+        rho = max(part.under(partner).correlation for part in self.parts)
         return conclude(seeds, partner, confidence, listed, surplus, (rho, rho), len(rows))
 
 
 def swap_gains(ratios: Array, partner: Array, views: list[View]) -> Array:
     """Among the matched vertices of a: the change in log likelihood when two trade partners."""
     rows = np.flatnonzero(partner >= 0)
-    gains = ratios[rows][:, partner[rows]]
+    gains = ratios[rows].take(partner[rows], 1)
     gains -= gains.diagonal().copy()[:, None]
     gains = gains + gains.T
     for part, rho, worth in views:
         # The entry between the two, which their rows count twice or as if it were 0.
-        a, b = part.aligned(partner)
+        a, b = part.under(partner).a, part.under(partner).b
         gains += np.float32(2 * part.symmetric * worth * rho / (1 - rho**2)) * a * b
     return np.asarray(gains)
 
@@ -212,19 +232,23 @@ def _closer_than_neighbours(a: Array, b: Array) -> float:
     return float(np.log((np.maximum(apart.min(1), 0) + floor) / (np.square(a - b).sum(1) + floor)).sum())
 
 
-def _normal_entries(layer: object) -> Array:
+def _normal_entries(layer: Sparse) -> Array:
     """Entries as normal scores, so that any rising function of them gives the same."""
-    matrix = layer.toarray()  # type: ignore[attr-defined]
+    matrix = layer.toarray()
     np.fill_diagonal(matrix, np.nan)
-    sample = matrix.ravel()[:: max(1, matrix.size >> 15) | 1]
-    values, first = np.unique(sample := sample[~np.isnan(sample)], return_index=True)
-    scores = normal_scores(sample)[first]
-    if len(values) > 1 and np.corrcoef(values / np.abs(values).max(), scores)[0, 1] > 0.999:  # normal already
-        return standardised(((matrix - values.mean()) / values.std()).astype(np.float32))
+    sample = matrix.ravel()[:: max(1, matrix.size >> 14) | 1]
+    sample = np.sort(sample[~np.isnan(sample)])
+    scores = ndtri((np.arange(len(sample)) + 0.5) / len(sample))
+    scale = max(-sample[0], sample[-1], np.finfo(float).tiny)
+    spread = sample / scale - np.mean(sample / scale)
+    if spread @ scores > NORMAL_ALREADY * np.linalg.norm(spread) * np.linalg.norm(scores):
+        return standardised(((matrix / scale - np.mean(sample / scale)) / spread.std()).astype(np.float32))
+    # Knots are evenly spaced in the score, so the tails get their share.
     knots = np.unique(
-        np.linspace(0, 1, 257) ** 2 * (3 - 2 * np.linspace(0, 1, 257)) * (len(values) - 1) // 1
-    ).astype(int)
-    return standardised(np.interp(matrix, values[knots], scores[knots]).astype(np.float32))
+        sample[np.searchsorted(scores, np.linspace(scores[0], scores[-1], 128)).clip(max=len(sample) - 1)]
+    )
+    ranks = (np.searchsorted(sample, knots, "left") + np.searchsorted(sample, knots, "right")) / 2
+    return standardised(np.interp(matrix, knots, ndtri(ranks / len(sample))).astype(np.float32))
 
 
 def _flattened(matrix: Array) -> Array:

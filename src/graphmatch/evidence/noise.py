@@ -10,7 +10,7 @@ import numpy as np
 from graphmatch.evidence.channels import VERTEX_BLOCK, Channels, Side, find_edge, kind_of
 from graphmatch.graph import Array
 from graphmatch.hints import inverse
-from graphmatch.kernels import inner, kernel
+from graphmatch.kernels import f32, inner, kernel
 from graphmatch.lanes import prefetch
 from graphmatch.runtime import in_blocks
 
@@ -84,7 +84,7 @@ class Noise:
     def loss_weights(self) -> tuple[Array, Array]:
         """By kind: the same for an edge that only a has, and only b, less `gap_weight`."""
         a, b = self.channels.a, self.channels.b
-        return tuple(  # type: ignore[return-value]
+        return tuple(
             np.minimum(np.log((1 - survival) / (1 - other.density)) - self.gap_weight, 0).astype(np.float32)
             for survival, other in ((self.survival_a, b), (self.survival_b, a))
         )
@@ -128,10 +128,9 @@ def edge_gain(weight: float, shift: float) -> float:
 
     An edge between hubs is likely anyway, but never a loss; and a small weight is exact as it is.
     """
-    zero = np.float32(0)
-    x = np.float32(weight) + np.float32(shift)
-    bend = max(x + np.float32(2.5), zero)
-    return x if x > 2.5 else min(bend * bend * np.float32(0.1), max(x, np.float32(weight), zero))  # type: ignore[return-value]
+    x = f32(weight) + f32(shift)
+    bend = max(x + f32(2.5), f32(0))
+    return x if x > 2.5 else min(bend * bend * f32(0.1), max(x, f32(weight), f32(0)))
 
 
 def agreement(channels: Channels, partner: Array) -> Agreement:

@@ -59,12 +59,14 @@ def orbit_chances(problem: Problem, partner: Array, evidence: Evidence, exact: b
 
     finders = [of_a] if exact else [of_common, of_a, of_b]
     sizes, first, members = np.ones(a.n, np.int64), np.zeros(a.n, np.int64), np.zeros(0, np.int64)
-    for find, (classes, images) in zip(finders, each(lambda find: find(), finders), strict=True):
+    for find, (classes, images) in zip(finders, each(lambda find: find(), finders, len(a.idx)), strict=True):
         alike = np.flatnonzero(classes >= 0)
+        if len(alike) == 0:
+            continue
         alike = alike[np.argsort(classes[alike], kind="stable")]
         own = np.append(classes, -1)[partner] if find is of_b else np.where(partner >= 0, classes, -1)
         rows = np.flatnonzero(own >= 0)
-        start, stop = (np.searchsorted(classes[alike], own[rows], side) for side in ("left", "right"))  # type: ignore[call-overload]
+        start, stop = (np.searchsorted(classes[alike], own[rows], side) for side in ("left", "right"))
         larger = stop - start > sizes[rows]
         sizes[rows[larger]], first[rows[larger]] = (stop - start)[larger], len(members) + start[larger]
         members = np.concatenate([members, images[alike]])

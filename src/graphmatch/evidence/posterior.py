@@ -53,7 +53,8 @@ class Posterior:
         channels, (tempered, shares) = problem.channels, _tempered(problem, seen)
         sides, offered = (channels.a, channels.b), [seen.offered_a, seen.offered_b]
         matched = partner >= 0, inverse(partner, channels.b.n) >= 0
-        affinity, lumps = problem.sources.weigh(partner), []
+        affinity = problem.sources.weigh(partner)
+        lumps: list[Array] = []
         for _ in range(2 if max(np.mean(matched[0]), np.mean(matched[1])) < NEARLY_ALL else 1):
             for g, lump in enumerate(lumps):  # a loose vertex that is present has lost its edges too
                 touching = neighbour_sums(sides[g], matched[g], np.ones(channels.n_kinds))
@@ -70,7 +71,7 @@ class Posterior:
             log_odds, pulls = _balance_loose(loose, affinity.level_gain, *problem.shape)
             lumps = [_log1p_exp(load + pull) for load, pull in zip(loads, pulls, strict=True)]
         fields = loads[0] - lumps[0] + np.float32(log_odds), loads[1] - lumps[1]
-        energy = Energy(noise.edge_weights, noise.typical_weight, *fields, *loads, shares[0])
+        energy = Energy(noise.edge_weights, noise.typical_weight, *fields, loads[0], loads[1], shares[0])
         return cls(tempered, noise, affinity, energy, -np.expm1(-lumps[0]), -np.expm1(-lumps[1]))
 
 
@@ -95,7 +96,7 @@ def _log1p_exp(x: Array) -> Array:
 
 
 def pair_log_odds(n_a: int, n_b: int, overlap: float) -> float:
-    """The prior log odds of one pair against two lone vertices, when `overlap` vertices are in both graphs."""
+    """The prior log odds of one pair against two lone vertices, when `overlap` are in both graphs."""
     return float(np.log((overlap + 1) / ((n_a - overlap + 1) * (n_b - overlap + 1))))
 
 
@@ -108,7 +109,7 @@ def _balance_loose(
     odds_a, odds_b = (np.exp(np.maximum(load[:: 1 + len(load) // 4096], -60), dtype=float) for load in loads)
     per_a, per_b = len(loads[0]) / max(len(odds_a), 1), len(loads[1]) / max(len(odds_b), 1)
     hidden, pull_b = float(min(len(loads[0]), len(loads[1]))), 0.0
-    for _ in range(OVERLAP_ROUNDS):
+    for _ in range(OVERLAP_ROUNDS if hidden else 1):
         log_odds = pair_log_odds(n_a, n_b, paired + hidden)
         pull_b = pull_b or np.exp(log_odds / 2)
         pull_a = np.exp(log_odds + likeness) * per_b * np.sum(odds_b / (1 + odds_b * pull_b)) + 1e-30

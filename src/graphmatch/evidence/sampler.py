@@ -20,7 +20,7 @@ from graphmatch.evidence.problem import Problem
 from graphmatch.evidence.votes import Ballot, clear, count_votes, enrol, locate, make_ballot, nominate
 from graphmatch.graph import Array, Sparse
 from graphmatch.hints import inverse
-from graphmatch.kernels import inner, kernel
+from graphmatch.kernels import i32, inner, kernel
 from graphmatch.runtime import heed_interrupt
 
 # Partners per vertex whose chances are tracked.
@@ -85,7 +85,8 @@ class Chain:
     def sweep(self, sharpness: float = 1.0) -> None:
         """Visit every mover. Weights are raised to the power `sharpness`."""
         posterior = self.posterior
-        fixed = *posterior.sides, self.walk, posterior.energy, posterior.affinity, self.problem.suggested
+        a, b = posterior.sides
+        fixed = a, b, self.walk, posterior.energy, posterior.affinity, self.problem.suggested
         for start in range(0, len(self.movers), VISITS_PER_CALL):
             heed_interrupt()
             stop = min(start + VISITS_PER_CALL, len(self.movers))
@@ -98,7 +99,7 @@ class Chain:
         self.recorded = 0
 
     def frequencies(self) -> Sparse:
-        """n_a x n_b: how likely each tracked pair has been since `forget`. Vertices that do not move have 1."""
+        """n_a x n_b: how likely each tracked pair has been since `forget`. A still pair has 1."""
         still = self.partner >= 0
         still[self.movers] = False
         row, place = np.nonzero(self.walk.tracked >= 0)
@@ -148,7 +149,7 @@ def _support(a: Side, b: Side, walk: Walk, energy: Energy, i: int, k: int, sprea
 def _measure_support(movers: Array, a: Side, b: Side, walk: Walk, energy: Energy) -> None:
     for i in movers:
         if walk.partner[i] >= 0:
-            walk.support[i] = _support(a, b, walk, energy, i, np.int32(walk.partner[i]), 0.0)
+            walk.support[i] = _support(a, b, walk, energy, i, i32(walk.partner[i]), 0.0)
 
 
 @kernel
@@ -297,7 +298,7 @@ def _visit(
             candidate["last"] = np.exp(np.float32(swapping)) if swapping > -12 else 0
             total += candidate["score"] + candidate["last"]
 
-        left, chosen, swap = _draw(walk.random) * total, np.int32(-1), False
+        left, chosen, swap = _draw(walk.random) * total, i32(-1), False
         for position in range(count):
             left -= candidates[position]["score"] + candidates[position]["last"]
             if left < 0:
@@ -308,9 +309,9 @@ def _visit(
             walk.resting[row] = REST
         clear(ballot, count)
         if chosen != old:
-            rival = walk.owner[chosen] if chosen >= 0 else np.int32(-1)
+            rival = walk.owner[chosen] if chosen >= 0 else i32(-1)
             if rival >= 0:
-                _move(a, b, walk, energy, rival, np.int32(-1))
+                _move(a, b, walk, energy, rival, i32(-1))
             _move(a, b, walk, energy, i, chosen)
             if swap:
                 _move(a, b, walk, energy, rival, old)

@@ -50,9 +50,10 @@ def mixed(*parts: Array) -> Array:
 
 def alike_classes(side: Side, colour: Array) -> Array:
     """Per vertex: a class that holds its orbit, or -1 when it is alone in it."""
-    vertices, _, part, cells = _refined(side, colour, 1)
+    vertices, colour = _unresolved(side, colour, 1)
     classes = np.full(side.n, -1, np.int32)
     if len(vertices):
+        part, cells = side.among(vertices), _partition(colour[vertices])
         _refine(part, cells, -1)
         classes[vertices] = np.where((cells.stop - cells.start)[cells.cell] > 1, cells.cell, -1)
     return classes
@@ -64,10 +65,11 @@ def isomorphism(a: Side, b: Side, colour_a: Array, colour_b: Array) -> Array | N
         return None
     ptr, idx = np.concatenate([a.ptr, b.ptr[1:] + a.ptr[-1]]), np.concatenate([a.idx, b.idx + np.int32(a.n)])
     both = a._replace(ptr=ptr, idx=idx, kind=np.concatenate([a.kind, b.kind]), hub=np.tile(a.hub, 2))
-    vertices, colour, part, cells = _refined(both, np.concatenate([colour_a, colour_b]), 2)
+    vertices, colour = _unresolved(both, np.concatenate([colour_a, colour_b]), 2)
     if not np.array_equal(np.sort(colour[: a.n]), np.sort(colour[a.n :])):
         return None
     if len(vertices):
+        part, cells = both.among(vertices), _partition(colour[vertices])
         if not _pair_off(
             part, cells, len(vertices) // 2, SEARCH_STEPS + SEARCH_STEPS_PER_EDGE * len(part.idx)
         ):
@@ -78,31 +80,32 @@ def isomorphism(a: Side, b: Side, colour_a: Array, colour_b: Array) -> Array | N
     return partner
 
 
-def _refined(side: Side, colour: Array, copies: int) -> tuple[Array, Array, Side, Cells]:
-    """The vertices that hashing leaves alike, all the colours, and those vertices' subgraph and cells."""
+def _unresolved(side: Side, colour: Array, copies: int) -> tuple[Array, Array]:
+    """The vertices whose colour more than `copies` share after hashing, and all the colours."""
     vertices, colour = _hashed(side, mixed(colour, side.degree), np.arange(side.n, dtype=np.int32), copies)
-    _, cell, sizes = np.unique(colour[vertices], return_inverse=True, return_counts=True)
-    if (
-        sizes.max(initial=0) > max(MOSTLY_ALIKE * side.n, 4)
-        and side.degree[vertices[cell == sizes.argmax()][0]] > 1
-    ):
-        from scipy.sparse.csgraph import connected_components
+    if len(vertices) > MOSTLY_ALIKE * side.n:
+        _, first, sizes = np.unique(colour[vertices], return_index=True, return_counts=True)
+        if sizes.max() > max(MOSTLY_ALIKE * side.n, 4) and side.degree[vertices[first[sizes.argmax()]]] > 1:
+            from scipy.sparse.csgraph import connected_components
 
-        component = connected_components(side.matrix(), directed=False)[1]
-        walks = closed_walks(side, affordable_lengths(side))
-        vertices, colour = _hashed(
-            side, mixed(colour, np.bincount(component)[component], *walks.T), vertices, copies
-        )
-        _, cell, sizes = np.unique(colour[vertices], return_inverse=True, return_counts=True)
-    n, order = len(vertices), np.argsort(cell, kind="stable").astype(np.int32)
+            component = connected_components(side.matrix(), directed=False)[1]
+            colour = mixed(
+                colour, np.bincount(component)[component], *closed_walks(side, affordable_lengths(side)).T
+            )
+            return _hashed(side, colour, vertices, copies)
+    return vertices, colour
+
+
+def _partition(colour: Array) -> Cells:
+    _, cell, sizes = np.unique(colour, return_inverse=True, return_counts=True)
+    n, order = len(colour), np.argsort(cell, kind="stable").astype(np.int32)
     place, start, stop, parent, queue, queued, marked, touched, members = np.zeros((9, n), np.int32)
     place[order], stop[: len(sizes)] = np.arange(n), np.cumsum(sizes)
     start[: len(sizes)], queue[:], queued[: len(sizes)] = stop[: len(sizes)] - sizes, np.arange(n), 1
-    cells = Cells(
+    return Cells(
         *(order, place, cell.astype(np.int32), start, stop, parent, queue, queued, np.zeros(n, np.uint64)),
         *(marked, touched, members, np.array([len(sizes), len(sizes), 0])),
     )
-    return vertices, colour, side.among(vertices) if n else side, cells
 
 
 def _hashed(side: Side, colour: Array, vertices: Array, copies: int) -> tuple[Array, Array]:
@@ -112,8 +115,10 @@ def _hashed(side: Side, colour: Array, vertices: Array, copies: int) -> tuple[Ar
         in_blocks(_rehash, len(vertices), VERTEX_BLOCK, side, vertices, colour, fresh)
         colour[vertices] = fresh
         if 0 < step < HASH_ROUNDS:  # sharing a bucket by accident only keeps a vertex in for longer
-            bucket = (fresh >> np.uint64(64 - (2 * len(fresh) + 64).bit_length())).view(np.int64)
+            bucket = (fresh >> np.uint64(64 - (2 * len(fresh) + 2048).bit_length())).view(np.int64)
             vertices = vertices[np.bincount(bucket)[bucket] > copies]
+            if len(vertices) == 0:
+                break
     return vertices, colour
 
 

@@ -92,7 +92,7 @@ def closure(side: Side) -> float:
     """How much more often than by chance two edges at a vertex lie on one triangle or square."""
     if len(side.idx) == 0:
         return 0.0
-    draws = np.random.default_rng(0).integers(1 << 30, size=(min(CLOSURE_SAMPLE, 2 * len(side.idx)), 4))
+    draws = np.random.default_rng(0).integers(1 << 30, size=(min(CLOSURE_SAMPLE, len(side.idx) // 2 + 64), 4))
     return float(_closure(side, draws))
 
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from graphmatch.errors import InputError, LimitError
 from graphmatch.graph import Array, Graph
+from graphmatch.hints import with_seeds
 from graphmatch.methods.auto import DEFAULT_MEMORY, parse_memory
 from graphmatch.methods.inputs import are_real_matrices
 
@@ -86,7 +87,7 @@ class Refinement(Settings):
     def improve(self, a: Graph, b: Graph, indices: Array, seeds: Array, rng: np.random.Generator) -> Array:
         """A better matching, from one that may be partial. Seeds overrule `indices` and are kept."""
         self.check(a, b)
-        start = np.where((seeds >= 0) | np.isin(indices, seeds), seeds, indices).astype(np.int32)
+        start = with_seeds(np.array(indices, np.int32), seeds)
         return self._improve(a, b, start, np.array(seeds, np.int32), are_real_matrices(a, b, self.name))
 
     @abstractmethod
