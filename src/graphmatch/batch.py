@@ -130,7 +130,7 @@ def _on_dask(work: Callable[[J], R], jobs: list[J], dask: Any) -> Iterator[tuple
     try:
         from distributed import Client, as_completed
     except ImportError:
-        raise InputError("a Dask cluster needs the extra: pip install 'graphmatch[dask]'") from None
+        raise InputError("a Dask cluster needs Dask: pip install 'dask[distributed]'") from None
     try:
         client = (
             dask if isinstance(dask, Client) else Client(dask, timeout=CONNECT_TIMEOUT, set_as_default=False)
