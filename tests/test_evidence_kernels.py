@@ -76,9 +76,7 @@ def test_walks_equal_matrix_powers():
     side, matrix = problem_of(graph, graph).channels.a, graph.skeleton.toarray() * 1.0
     two = matrix @ matrix
     assert np.array_equal(walks.closed_walks(side, 3)[:, 0], (two * matrix).sum(1))
-    shared = np.empty(len(side.idx), np.float32)
-    walks._count_shared(0, side.n, side, shared)
-    assert np.array_equal(side.matrix(shared).toarray(), two * matrix)
+    assert np.array_equal(side.matrix(walks.shared_neighbours(side)).toarray(), two * matrix)
     np.fill_diagonal(two, 0)
     expected = np.column_stack([(two * (two - 1)).sum(1), (two @ matrix * two).sum(1)])
     assert np.array_equal(walks.closed_walks(side, 3)[:, 1:], expected)

@@ -51,7 +51,7 @@ def solve(a: Graph, b: Graph, hints: Hints, plan: Plan, rng: np.random.Generator
         if search.succeeded():
             break
         search.adopt([attempt.partner for attempt in Search(simpler(), plan, rng).run()[:2]])
-    return _answer(problem, Pool.of(search.attempts, problem.like_random), plan, rng)
+    return _answer(problem, search.pool(), plan, rng)
 
 
 def _simpler_problems(a: Graph, b: Graph, hints: Hints) -> Iterator[Callable[[], Problem]]:
@@ -70,14 +70,13 @@ def _answer(problem: Problem, pool: Pool, plan: Plan, rng: np.random.Generator) 
         lambda found: found.near.moved_to(problem, found.partner, found.evidence.seen), pool.attempts
     )
     frequencies = sample_frequencies(problem, starts, plan.effort, rng)
-    best, evidence, votes = starts[0], pool.attempts[0].evidence, mixture(frequencies, pool.votes)
+    best, evidence, votes = starts[0], pool.attempts[0].evidence, mixture(frequencies, pool.weights)
     # A matching that loses no edge has only symmetries for rivals, and mixing those would lose some.
     flawless = evidence.seen.landed.all() and len(evidence.seen.landed) == len(problem.channels.b.idx) > 0
     partner = best.partner if flawless else decide(problem, best, votes, rng)
     # So may mixing attempts that settled a symmetry in different ways.
     if len(starts) > 1 and weigh(problem, partner).conserved < CONSISTENT * evidence.conserved:
         partner = decide(problem, best, frequencies[0], rng)
-    doubts = votes if len(starts) == 1 else mixture(frequencies, pool.doubts)
-    surplus = total_surplus(problem, best, evidence, doubts, pool.reproduced)
+    surplus = total_surplus(problem, best, evidence, votes, pool.reproduced)
     partner = settle_loose(problem, best, partner, np.minimum(votes.sum(1), 1), flawless or surplus < RELATED)
-    return partner, assess(problem, best, partner, evidence, doubts, surplus)
+    return partner, assess(problem, best, partner, evidence, votes, surplus)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,10 +10,11 @@ from graphmatch.evidence.frequencies import Start
 from graphmatch.evidence.likelihood import Evidence
 from graphmatch.graph import Array
 
-# The shortfalls at which an attempt's weight falls to 1/e. The model is rough, so doubt outlasts the vote.
-VOTE_SCALE = 0.008
-DOUBT_SCALE = 0.04
-LEAST_DOUBT = 0.4
+# The shortfall at which an attempt's weight falls to 1/e. The model is rough, so it falls slowly.
+SHORTFALL_SCALE = 0.04
+# Weights, against 1 for the best attempt: the least for its closest repeat, that of their fusion, and the
+# least that is worth a chain.
+REPEAT_WEIGHT, FUSED_WEIGHT, LEAST_WEIGHT = 0.4, 0.5, 0.15
 LARGEST_POOL = 6
 # Attempts that agree this much have found the same matching, at least in part.
 ALIKE = 0.3
@@ -47,8 +48,7 @@ class Pool:
     """The attempts that explain the graphs about as well as the best, which is first."""
 
     attempts: list[Attempt]
-    votes: Array  # their weights in choosing the answer
-    doubts: Array  # their weights in its confidence
+    weights: Array
     reproduced: float  # the most that any other attempt agrees with the best; 1 if none was needed
 
     @classmethod
@@ -56,13 +56,19 @@ class Pool:
         best = attempts[0]
         shortfalls = np.array([attempt.shortfall(best) for attempt in attempts])
         agreements = np.array([attempt.agreement(best) for attempt in attempts])
-        doubts = np.exp(-shortfalls / DOUBT_SCALE)
+        weights = np.exp(-shortfalls / SHORTFALL_SCALE)
         if len(attempts) > 1 and agreements[1:].max() > ALIKE:
             # Where the closest repeat differs, the best is in doubt however much better it is.
             repeat = 1 + np.flatnonzero(agreements[1:] > ALIKE)[0]
-            doubts[repeat] = max(doubts[repeat], LEAST_DOUBT)
-        kept = np.flatnonzero(doubts > 0.15)[:LARGEST_POOL]
+            weights[repeat] = max(weights[repeat], REPEAT_WEIGHT)
+        kept = np.flatnonzero(weights > LEAST_WEIGHT)[:LARGEST_POOL]
         reproduced = 1.0 if trust_likelihood or shortfalls[1] > OUTCLASSED else agreements[1:].max()
         return cls(
-            [attempts[k] for k in kept], np.exp(-shortfalls[kept] / VOTE_SCALE), doubts[kept], reproduced
+[attempts[k] for k in kept], weights[kept], reproduced
         )
+
+    def led_by(self, fused: Attempt) -> Pool:
+        """With a matching that was made from these. Where they differ, it stays in doubt."""
+        if fused.evidence.surplus <= self.attempts[0].evidence.surplus:
+            return self
+        return Pool([fused, *self.attempts], np.append(FUSED_WEIGHT, self.weights), self.reproduced)

@@ -10,7 +10,9 @@ from graphmatch.assignment import greedy_pairs, unmatched
 from graphmatch.engine.prior import Prior
 from graphmatch.evidence.channels import Side
 from graphmatch.evidence.problem import Problem
+from graphmatch.evidence.symmetry import mixed
 from graphmatch.graph import Array
+from graphmatch.hints import inverse
 from graphmatch.runtime import in_blocks
 
 # The most vertices of each graph that are compared, all against all.
@@ -23,6 +25,7 @@ def pair_leftovers(problem: Problem, signatures: Callable[[], Prior], partner: A
     """`partner` with guesses added. The sampler keeps those that turn out to support each other."""
     if np.all(partner >= 0):
         return partner
+    partner = pair_lookalikes(problem, partner)
     rows, columns = map(
         _with_loose_neighbours, (problem.channels.a, problem.channels.b), unmatched(partner, problem.shape[1])
     )
@@ -42,6 +45,24 @@ def pair_leftovers(problem: Problem, signatures: Callable[[], Prior], partner: A
     )
     guessed = greedy_pairs(np.repeat(rows, choices), columns[chosen], scores, *problem.shape)
     return np.maximum(partner, guessed)
+
+
+def pair_lookalikes(problem: Problem, partner: Array) -> Array:
+    """Pair loose vertices whose matched neighbours are the same: a hub has too many for votes to find."""
+    sides, (n_a, n_b) = (problem.channels.a, problem.channels.b), problem.shape
+    loose = unmatched(partner, n_b)
+    names = np.where(partner >= 0, mixed(np.arange(n_a)), 0)
+    keys = []
+    for side, vertices, seen in zip(sides, loose, (names, np.append(names, np.uint64(0))[inverse(partner, n_b)]), strict=True):
+        around = side.matrix(np.ones(len(side.idx), bool))[vertices] @ seen
+        order = np.lexsort((side.degree[vertices], around))
+        order = order[around[order] > 0]
+        rank = np.arange(len(order)) - np.searchsorted(around[order], around[order])
+        keys.append((mixed(around[order], rank), vertices[order]))
+    _, in_a, in_b = np.intersect1d(keys[0][0], keys[1][0], return_indices=True)
+    partner = partner.copy()
+    partner[keys[0][1][in_a]] = keys[1][1][in_b]
+    return partner
 
 
 def _with_loose_neighbours(side: Side, loose: Array) -> Array:

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from graphmatch.assignment import greedy_pairs, unmatched
-from graphmatch.engine.leftovers import pair_leftovers
+from graphmatch.engine.leftovers import pair_leftovers, pair_lookalikes
 from graphmatch.engine.prior import Prior
 from graphmatch.evidence.confidence import at_pairs
 from graphmatch.evidence.frequencies import Start
@@ -54,7 +54,7 @@ def decide(problem: Problem, best: Start, frequencies: Sparse, rng: np.random.Ge
     unsure = np.flatnonzero(at_pairs(frequencies, partner) < LEAST_FREQUENCY).astype(np.int32)
     chain = replace(best, partner=partner, movers=unsure).chain(problem, rng)
     chain.sweep(GREEDY)
-    return chain.partner
+    return pair_lookalikes(problem, chain.partner)
 
 
 def settle_loose(problem: Problem, best: Start, partner: Array, chances: Array, everyone: bool) -> Array:

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
 
 import numpy as np
 
 from graphmatch.engine.attempt import ALIKE, Attempt, Pool
 from graphmatch.engine.compare import compare_all_pairs, compare_cores
+from graphmatch.engine.fusion import fuse
 from graphmatch.engine.plan import Plan
 from graphmatch.engine.prior import Prior, make_prior
 from graphmatch.engine.rounding import ANNEAL, QUENCH, Rounds, polish
 from graphmatch.engine.schedule import COOL, CRAWL, CREEP, PERSIST, RESTARTS, SHARP, SPREAD, Schedule
 from graphmatch.engine.signatures import Signatures, make_signatures
 from graphmatch.engine.spread import spread_beliefs
+from graphmatch.evidence.confidence import REPRODUCED
 from graphmatch.evidence.likelihood import DECISIVE, best_surplus, weigh
 from graphmatch.evidence.problem import Problem
 from graphmatch.graph import Array
@@ -59,6 +61,13 @@ class Search:
     def adopt(self, partners: list[Array]) -> None:
         """Count matchings that were found elsewhere among the attempts."""
         self._make([lambda _, partner=partner: partner for partner in partners], QUENCH)  # type: ignore[misc]
+
+    def pool(self) -> Pool:
+        pool, (best, *others) = Pool.of(self.attempts, self.problem.like_random), self.attempts
+        if self.problem.like_random or not others:
+            return pool
+        fused = reduce(partial(fuse, best.near.posterior), (other.partner for other in others), best.partner)
+        return pool.led_by(Attempt(fused, weigh(self.problem, fused), best.near))
 
     def succeeded(self) -> bool:
         best = self.attempts[0]
@@ -128,7 +137,7 @@ class Search:
             best, second = self.attempts[:2]
             if (
                 self._converged()
-                or second.agreement(best) < ALIKE
+                or second.agreement(best) < REPRODUCED
                 or (before and before.shortfall(best) < CLOSE)
             ):
                 return

@@ -9,6 +9,7 @@ from graphmatch.evidence.frequencies import Start
 from graphmatch.evidence.likelihood import DECISIVE, Evidence, best_surplus
 from graphmatch.evidence.orbits import orbit_chances
 from graphmatch.evidence.problem import Problem
+from graphmatch.evidence.twins import hidden_twins
 from graphmatch.graph import Array, Sparse, entry_rows
 from graphmatch.result import Assessment
 
@@ -41,13 +42,15 @@ def assess(
     problem: Problem, start: Start, partner: Array, evidence: Evidence, frequencies: Sparse, surplus: float
 ) -> Assessment:
     ceiling, symmetric = orbit_chances(problem, start.partner, evidence, exact=False)
+    noise, loose = start.posterior.noise, start.partner < 0
+    twin_ceiling, twins = hidden_twins(problem, partner, noise.mean_survival)
+    ceiling, symmetric = np.minimum(ceiling, twin_ceiling), symmetric.maximum(twins)
     chances = at_pairs(frequencies, partner)
     # A symmetry that the chain never crossed shares out what it found.
     share = np.minimum(ceiling / np.maximum(chances, 1e-9), 1)
     candidates = scaled_rows(frequencies, share)
     if symmetric.nnz:
         candidates = candidates.maximum(scaled_rows(symmetric, share < 0.8))
-    noise, loose = start.posterior.noise, start.partner < 0
     overlap = min(np.sum(~loose) + start.posterior.present_a[loose].sum(), *problem.shape)
     return conclude(
         problem.seeds, partner, chances * share, candidates, surplus, noise.mean_survival, overlap

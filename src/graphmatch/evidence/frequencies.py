@@ -14,11 +14,9 @@ from graphmatch.evidence.settled import movable
 from graphmatch.graph import Array, Sparse
 from graphmatch.runtime import each, progress
 
-# Sweeps of all chains together, and the fewest that one chain makes.
-SWEEPS = 32
-FEWEST_SWEEPS = 6
-# Sweeps are cut back once they would make more visits than this.
-MOST_VISITS = 500_000
+# Sweeps of one chain. They are cut back once all chains together would make more than `MOST_VISITS`.
+SWEEPS, FEWEST_SWEEPS = 16, 6
+MOST_VISITS = 300_000
 # Rates are not measured again when a smaller share of the pairs has changed.
 SMALL_CHANGE = 0.01
 SMALL_GROWTH = 1.2
@@ -59,7 +57,7 @@ def sample_frequencies(
     if len(starts) == 1 and len(starts[0].movers) > WORTH_TWO_CHAINS:
         return [mixture(sample_frequencies(problem, starts * 2, effort, rng), np.ones(2))]
     affordable = MOST_VISITS // max(len(starts[0].movers), 1)
-    sweeps = max(FEWEST_SWEEPS, effort * min(SWEEPS, affordable) // len(starts))
+    sweeps = max(FEWEST_SWEEPS, effort * min(max(SWEEPS, 2 * SWEEPS // len(starts)), affordable // len(starts)))
 
     def run(job: tuple[Start, np.random.Generator]) -> Sparse:
         chain = job[0].chain(problem, job[1])

@@ -118,7 +118,7 @@ def _draw(state: Array) -> float:
 
 
 @inner
-def _edge_weight(a: Side, b: Side, energy: Energy, i: int, edge_a: int, k: int, edge_b: int) -> float:
+def edge_weight(a: Side, b: Side, energy: Energy, i: int, edge_a: int, k: int, edge_b: int) -> float:
     hubs = a.hub[i] + a.hub[a.idx[edge_a]] + b.hub[k] + b.hub[b.idx[edge_b]]
     return (
         edge_gain(energy.weights[kind_of(a, edge_a), kind_of(b, edge_b)], -hubs)
@@ -138,7 +138,7 @@ def _support(a: Side, b: Side, walk: Walk, energy: Energy, i: int, k: int, sprea
             found = find_edge(b.ptr, b.idx, k, image) if from_a else find_edge(a.ptr, a.idx, i, image)
             if found >= 0:
                 edge_a, edge_b = (edge, found) if from_a else (found, edge)
-                weight = _edge_weight(a, b, energy, i, edge_a, k, edge_b)
+                weight = edge_weight(a, b, energy, i, edge_a, k, edge_b)
                 total += weight
                 if spread:
                     walk.support[a.idx[edge_a]] += spread * weight
@@ -165,7 +165,7 @@ def _move(a: Side, b: Side, walk: Walk, energy: Energy, i: int, k: int) -> None:
 
 
 @inner
-def _pair_weight(energy: Energy, affinity: Affinity, i: int, k: int, support: float) -> float:
+def pair_weight(energy: Energy, affinity: Affinity, i: int, k: int, support: float) -> float:
     # However much a vertex's edges repeat each other, the first one tells where in the graph it is.
     share, load = energy.share[i], energy.load_a[i] + energy.load_b[k]
     gain = support + (1 - share) * min(support / share, energy.first_edge)
@@ -187,22 +187,22 @@ def _displace(
 ) -> tuple[float, float]:
     """The log weights of i taking k while its owner goes loose, and while its owner takes i's partner."""
     rival, old = walk.owner[k], walk.partner[i]
-    own, held = _pair_weight(energy, affinity, i, k, support), float(walk.support[rival])
+    own, held = pair_weight(energy, affinity, i, k, support), float(walk.support[rival])
     before, after = 0.0, 0.0  # the edge between the two, if they conserve one
     edge_b = find_edge(b.ptr, b.idx, old, k) if old >= 0 else -1
     edge_a = find_edge(a.ptr, a.idx, i, rival) if edge_b >= 0 else -1
     if edge_a >= 0:
-        before = _edge_weight(a, b, energy, i, edge_a, old, edge_b)
-        after = _edge_weight(a, b, energy, i, edge_a, k, find_edge(b.ptr, b.idx, k, old))
-    evicting = own - _pair_weight(energy, affinity, rival, k, held - before)
+        before = edge_weight(a, b, energy, i, edge_a, old, edge_b)
+        after = edge_weight(a, b, energy, i, edge_a, k, find_edge(b.ptr, b.idx, k, old))
+    evicting = own - pair_weight(energy, affinity, rival, k, held - before)
     # The rival can hardly fit i's partner better than i fits either.
     hope = max(float(walk.support[i]), support + after) + energy.first_edge
-    if old < 0 or evicting + _pair_weight(energy, affinity, rival, old, hope) < bar:
+    if old < 0 or evicting + pair_weight(energy, affinity, rival, old, hope) < bar:
         return evicting, -np.inf
     gained = _support(a, b, walk, energy, rival, old, 0.0)
     # The edge between the two counts once: here with i, as it does when i stays.
-    own_gain = _pair_weight(energy, affinity, i, k, support + after) - own
-    return evicting, evicting + own_gain + _pair_weight(energy, affinity, rival, old, gained)
+    own_gain = pair_weight(energy, affinity, i, k, support + after) - own
+    return evicting, evicting + own_gain + pair_weight(energy, affinity, rival, old, gained)
 
 
 @inner
@@ -285,7 +285,7 @@ def _visit(
             taking, swapping = -np.inf, -np.inf
             if not walk.locked[k] and (position < pinned or support > least):
                 if walk.owner[k] < 0 or k == old:
-                    taking = _pair_weight(energy, affinity, i, k, support)
+                    taking = pair_weight(energy, affinity, i, k, support)
                 elif position < pinned or support > ordinary or position & (stride - 1) == turn:
                     taking, swapping = _displace(a, b, walk, energy, affinity, i, k, support, top - reach)
             candidate["score"], candidate["last"] = taking, swapping
