@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from benchmarks import bounds
 from benchmarks.cases import Case, er, real, wigner
 from benchmarks.contest import CLOSE, best_of, contest, run_cells, runs_of, verdict_cells
 from benchmarks.options import Options
@@ -90,4 +91,5 @@ TABLES = [
     Table("speed", {race.case.name: race for race in RACES}, measure_race, race_cells),
     Table("threads", {case.name: case for case in THREADED}, measure_threads, thread_cells),
     Table("memory", {MEMORY.name: MEMORY}, measure_memory, memory_cells),
+    *bounds.TABLES,
 ]

@@ -8,6 +8,7 @@ import scipy.sparse as sp
 from graphmatch.graph import Array, Sparse, as_int32
 from graphmatch.hints import inverse
 from graphmatch.kernels import kernel
+from graphmatch.lanes import prefetch
 
 
 def reordered(matrix: Sparse, order: Array, symmetric: bool) -> Sparse:
@@ -32,7 +33,14 @@ def _deal(
     ptr: Array, rows: Array, order: Array, position: Array, free: Array, idx: Array, origins: Array
 ) -> None:
     """Hand out the entries column by column, so that every row gets its own in rising order."""
+    last = len(order) - 1
     for column in range(len(order)):
+        # Each step of placing an entry misses the cache, so later columns take their first steps now.
+        prefetch(ptr, order[min(column + 12, last)])
+        prefetch(rows, ptr[order[min(column + 8, last)]])
+        soon = order[min(column + 3, last)]
+        for entry in range(ptr[soon], min(ptr[soon + 1], ptr[soon] + 32)):
+            prefetch(idx, free[max(position[rows[entry]], 0)])
         for entry in range(ptr[order[column]], ptr[order[column] + 1]):
             row = position[rows[entry]]
             if row >= 0:

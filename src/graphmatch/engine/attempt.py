@@ -63,9 +63,7 @@ class Pool:
             weights[repeat] = max(weights[repeat], REPEAT_WEIGHT)
         kept = np.flatnonzero(weights > LEAST_WEIGHT)[:LARGEST_POOL]
         reproduced = 1.0 if trust_likelihood or shortfalls[1] > OUTCLASSED else agreements[1:].max()
-        return cls(
-[attempts[k] for k in kept], weights[kept], reproduced
-        )
+        return cls([attempts[k] for k in kept], weights[kept], reproduced)
 
     def led_by(self, fused: Attempt) -> Pool:
         """With a matching that was made from these. Where they differ, it stays in doubt."""

@@ -48,7 +48,7 @@ def _attempts(matrices: Matrices, effort: int) -> Iterator[tuple[Array, list[Par
     hinted = matrices.hinted(None)
     for number, rho in enumerate(CORRELATIONS[: 1 + effort]):
         yield (
-            _pass_messages(matrices, rho, hinted + _profile_prior(matrices, rho), SWEEPS * effort),
+            pass_messages(matrices, rho, hinted + _profile_prior(matrices, rho), SWEEPS * effort),
             matrices.flattened,
         )
         if number == 0 and (matrices.structured or min(hinted.shape) < SMALL):
@@ -93,7 +93,7 @@ class _Beliefs:
         return beliefs
 
 
-def _pass_messages(matrices: Matrices, rho: float, prior: Array, sweeps: int) -> Array:
+def pass_messages(matrices: Matrices, rho: float, prior: Array, sweeps: int) -> Array:
     """Approximate message passing. The echo terms take out what a pair hears of itself."""
     beliefs, parts, n = _Beliefs(matrices), matrices.flattened, max(prior.shape)
     scale = np.float32(n**-0.5)

@@ -30,7 +30,9 @@ def fuse(posterior: Posterior, first: Array, second: Array) -> Array:
     _compare(differing, a, b, posterior.energy, posterior.affinity, first, second, gains, bonds)
     edges = a.matrix(bonds).tocoo()
     tied = (edges.data != 0) & (group[edges.row] != group[edges.col])
-    between = sp.csr_array((edges.data[tied], (group[edges.row[tied]], group[edges.col[tied]])), (count, count))
+    between = sp.csr_array(
+        (edges.data[tied], (group[edges.row[tied]], group[edges.col[tied]])), (count, count)
+    )
     return np.where(_best_subset(np.bincount(group, gains), between.maximum(0))[group], second, first)
 
 

@@ -51,9 +51,13 @@ def pair_lookalikes(problem: Problem, partner: Array) -> Array:
     """Pair loose vertices whose matched neighbours are the same: a hub has too many for votes to find."""
     sides, (n_a, n_b) = (problem.channels.a, problem.channels.b), problem.shape
     loose = unmatched(partner, n_b)
+    if not (sides[0].uneven and len(loose[0]) and len(loose[1])):
+        return partner
     names = np.where(partner >= 0, mixed(np.arange(n_a)), 0)
     keys = []
-    for side, vertices, seen in zip(sides, loose, (names, np.append(names, np.uint64(0))[inverse(partner, n_b)]), strict=True):
+    for side, vertices, seen in zip(
+        sides, loose, (names, np.append(names, np.uint64(0))[inverse(partner, n_b)]), strict=True
+    ):
         around = side.matrix(np.ones(len(side.idx), bool))[vertices] @ seen
         order = np.lexsort((side.degree[vertices], around))
         order = order[around[order] > 0]

@@ -6,7 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from graphmatch.evidence.frequencies import Start
-from graphmatch.evidence.likelihood import DECISIVE, Evidence, best_surplus
+from graphmatch.evidence.likelihood import DECISIVE, Evidence, best_surplus, weigh
 from graphmatch.evidence.orbits import orbit_chances
 from graphmatch.evidence.problem import Problem
 from graphmatch.evidence.twins import hidden_twins
@@ -31,8 +31,14 @@ def total_surplus(
     """`evidence` is that of the matching at `start`, and `reproduced` how far another attempt agreed."""
     surplus = best_surplus(problem, start.partner, evidence)
     if surplus < DECISIVE:
-        chances = at_pairs(frequencies, start.partner)[evidence.support + evidence.hinted > 1]
-        surplus = max(surplus, evidence.surplus - ENTROPY_SHARE * np.log(np.maximum(chances, 0.1)).sum())
+        chances = at_pairs(frequencies, start.partner)
+        entropy = -np.log(np.maximum(chances[evidence.support + evidence.hinted > 1], 0.1)).sum()
+        likely = np.where(chances > 0.5, start.partner, -1)
+        surplus = max(
+            surplus,
+            evidence.surplus + ENTROPY_SHARE * entropy,
+            best_surplus(problem, likely, weigh(problem, likely)),
+        )
     return (
         surplus if reproduced > 2 * REPRODUCED else min(surplus, RELATED + 10 * (reproduced / REPRODUCED - 1))
     )

@@ -57,7 +57,9 @@ def sample_frequencies(
     if len(starts) == 1 and len(starts[0].movers) > WORTH_TWO_CHAINS:
         return [mixture(sample_frequencies(problem, starts * 2, effort, rng), np.ones(2))]
     affordable = MOST_VISITS // max(len(starts[0].movers), 1)
-    sweeps = max(FEWEST_SWEEPS, effort * min(max(SWEEPS, 2 * SWEEPS // len(starts)), affordable // len(starts)))
+    sweeps = max(
+        FEWEST_SWEEPS, effort * min(max(SWEEPS, 2 * SWEEPS // len(starts)), affordable // len(starts))
+    )
 
     def run(job: tuple[Start, np.random.Generator]) -> Sparse:
         chain = job[0].chain(problem, job[1])

@@ -65,7 +65,9 @@ def edge_tempers(side: Side, clustering: float) -> Array:
     if len(side.kind):
         return np.full(len(side.idx), 1 / (1 + CLUSTERING_COST_WITH_KINDS * clustering**0.5), np.float32)
     root = np.sqrt(np.maximum(side.degree - 1, 0), dtype=np.float32)
-    embedded = shared_neighbours(side) / (np.repeat(root, side.degree) * root[side.idx] + 1) / np.float32(CLIQUE)
+    embedded = (
+        shared_neighbours(side) / (np.repeat(root, side.degree) * root[side.idx] + 1) / np.float32(CLIQUE)
+    )
     overall = np.float32(1 / (1 + CLUSTERING_COST * clustering**0.5))
     return np.asarray(np.maximum(overall * np.maximum(1 - embedded, 0) ** 2, np.float32(LEAST_TEMPER)))
 

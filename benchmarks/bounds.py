@@ -1,0 +1,55 @@
+"""How near one all-pairs sweep comes to what the memory, or BLAS, allows."""
+
+import timeit
+
+import numpy as np
+
+from benchmarks.cases import Case, er, wigner
+from benchmarks.options import Options
+from benchmarks.tables import Result, Table
+from graphmatch.engine.all_pairs import AllPairs
+from graphmatch.engine.full import pass_messages
+from graphmatch.evidence.matrices import Matrices, is_full
+from graphmatch.evidence.noise import Noise
+from graphmatch.evidence.problem import Problem
+from graphmatch.hints import Hints
+from graphmatch.runtime import using_threads
+
+PASSES = 25  # reads and writes of an n x n buffer in one sweep of a plain graph
+PRODUCTS = 4  # in one sweep of a full matrix
+SWEEPS = 10
+CASES = [er(1000, 7, 0.6), er(3000, 10, 0.6), er(1000, 300, 0.6), wigner(1000, 0.95), wigner(2000, 0.95)]
+
+
+def fastest(call) -> float:
+    return min(timeit.repeat(call, number=1, repeat=5))
+
+
+def measure(case: Case, options: Options) -> Result:
+    """The pairs are hopeless, so that no run of sweeps ends early."""
+    instance = case.instance(options, options.first_seed)
+    a, b, n = instance.a, instance.b, instance.a.n_vertices
+    hints, buffers = Hints(np.full(n, -1, np.int32)), np.ones((5, n, n), np.float32)
+    with using_threads(1):
+        if is_full(a, b):
+            matrices = Matrices.prepare(a, b, hints)
+            sweep = fastest(lambda: pass_messages(matrices, 0.3, buffers[0], SWEEPS)) / SWEEPS
+            bound = PRODUCTS * fastest(lambda: np.matmul(buffers[0], buffers[1], out=buffers[2]))
+            return {"sweep": sweep, "bound": bound, "by": "BLAS"}
+        channels = Problem.prepare(a, b, hints).channels
+        beliefs, noise = AllPairs(channels), Noise.assumed(channels, 0.7)
+        beliefs.start(0.0)
+        sweep = fastest(lambda: beliefs.sweep(noise, 0.5, 1.0, 0.2, 0.0))
+        ten_passes = fastest(lambda: [np.copyto(buffers[k], buffers[k - 2]) for k in range(5)])
+        return {"sweep": sweep, "bound": ten_passes * PASSES / 10, "by": "memory"}
+
+
+def cells(case: Case, result: Result) -> dict[str, str]:
+    return {
+        "Milliseconds a sweep": f"{1000 * result['sweep']:.1f}",
+        "Bound by": result["by"],
+        "Times the bound": f"{result['sweep'] / result['bound']:.1f}×",
+    }
+
+
+TABLES = [Table("bounds", {case.name: case for case in CASES}, measure, cells)]
