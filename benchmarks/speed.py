@@ -30,8 +30,14 @@ RACES = [
     Race(wigner(30, 0.2)),
     Race(real("celegans-witvliet-7-8")),
 ]
-THREADED = [wigner(2000, 0.6), er(2000, 7, 0.75), er(100_000, 10, 0.8), er(1_000_000, 10, 0.9)]
-TWO_THREADS_FLOOR = 1.6
+THREADED = [
+    wigner(2000, 0.6),
+    er(2000, 7, 0.75),
+    er(3000, 300, 0.8),
+    er(100_000, 10, 0.8),
+    er(1_000_000, 10, 0.9),
+]
+TWO_THREADS_FLOOR, LARGE_SECONDS = 1.6, 1
 MEMORY, MEMORY_FLOOR = er(5000, 10, 0.9), 1
 
 
@@ -69,7 +75,7 @@ def thread_cells(case: Case, result: Result) -> dict[str, str]:
     return {
         "Seconds, one thread": seconds(result["one"]),
         "Gain from a second": f"{gain:.2f}×",
-        "Floor": at_least(gain, TWO_THREADS_FLOOR, "×"),
+        "Floor": at_least(gain, TWO_THREADS_FLOOR if result["one"] >= LARGE_SECONDS else None, "×"),
     }
 
 

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 from numpy.polynomial.hermite_e import hermeval
+from pairs import noisy_matrices, problem_of
 from scipy.special import factorial
 
 import graphmatch
@@ -17,7 +18,6 @@ from graphmatch.engine.prior import make_prior
 from graphmatch.engine.revisit import Rules
 from graphmatch.evidence.noise import Noise
 from graphmatch.lanes import LANES, padded
-from tests.pairs import noisy_matrices, problem_of
 
 
 @numba.njit

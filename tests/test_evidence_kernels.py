@@ -6,6 +6,7 @@ import networkx as nx
 import numba
 import numpy as np
 import pytest
+from pairs import clustered, noisy_matrices, problem_of
 
 from graphmatch.evidence import walks
 from graphmatch.evidence.channels import neighbour_sums
@@ -16,7 +17,6 @@ from graphmatch.evidence.sampler import REWIRED_GAIN, REWIRED_LOG_ODDS, REWIRED_
 from graphmatch.evidence.settled import LEAD, movable
 from graphmatch.evidence.symmetry import alike_classes
 from graphmatch.evidence.votes import count_votes, enrol, make_ballot, nominate
-from tests.pairs import clustered, noisy_matrices, problem_of
 
 
 @numba.njit

@@ -33,10 +33,10 @@ def fuse(posterior: Posterior, first: Array, second: Array) -> Array:
     between = sp.csr_array(
         (edges.data[tied], (group[edges.row[tied]], group[edges.col[tied]])), (count, count)
     )
-    return np.where(_best_subset(np.bincount(group, gains), between.maximum(0))[group], second, first)
+    return np.where(best_subset(np.bincount(group, gains), between.maximum(0))[group], second, first)
 
 
-def _best_subset(gains: Array, bonds: Sparse) -> Array:
+def best_subset(gains: Array, bonds: Sparse) -> Array:
     """The smallest set that maximises its members' gains less the bonds that it cuts."""
     from scipy.sparse.csgraph import breadth_first_order, maximum_flow
 
@@ -46,7 +46,7 @@ def _best_subset(gains: Array, bonds: Sparse) -> Array:
         [sp.csr_array(np.maximum(gains, 0)[None]), None, None],
         [sp.csr_array((1, source)), None, None],
     ]
-    capacity = (sp.block_array(blocks, format="csr") * RESOLUTION).rint().astype(np.int32)
+    capacity = (sp.block_array(blocks, format="csr") * RESOLUTION).rint().minimum(1 << 29).astype(np.int32)
     unsaturated = (capacity - maximum_flow(capacity, source, sink).flow) > 0
     chosen = np.zeros(sink + 1, bool)
     chosen[breadth_first_order(unsaturated, source, return_predecessors=False)] = True
