@@ -28,6 +28,20 @@ def test_clustered_pairs_are_calibrated():
     assert calibration_error(confidence, right) < 0.06 and right[confidence >= 0.9].mean() > 0.95
 
 
+@pytest.mark.parametrize("rng", range(3))
+@pytest.mark.parametrize(
+    ("graph", "s"),
+    [
+        (nx.disjoint_union_all([nx.powerlaw_cluster_graph(200, 4, 0.3, seed=0)] * 3), 0.93),
+        (nx.grid_2d_graph(12, 20), 0.99),
+        (nx.hexagonal_lattice_graph(12, 12), 0.95),
+    ],
+    ids=["identical parts", "lattice", "very noisy lattice"],
+)
+def test_noisy_copies_of_a_symmetric_network_have_no_sure_pairs(graph, s, rng):
+    assert match(*models.subsample(graph, s, rng)[:2]).confidence.max() < 0.9
+
+
 UNRELATED = {
     "sparse": lambda rng: models.erdos_renyi(300, 3, 1, rng).a,
     "dense": lambda rng: models.erdos_renyi(200, 60, 1, rng).a,

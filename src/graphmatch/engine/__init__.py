@@ -11,10 +11,11 @@ import numpy as np
 from graphmatch.engine.attempt import Pool
 from graphmatch.engine.exact import FEW_VERTICES, find_copy, try_all
 from graphmatch.engine.full import solve_full
+from graphmatch.engine.mirrors import mirror_ceilings
 from graphmatch.engine.plan import Plan
 from graphmatch.engine.rounding import decide, settle_loose
-from graphmatch.engine.search import Search
-from graphmatch.evidence.confidence import RELATED, assess, assess_copy, total_surplus
+from graphmatch.engine.search import LARGE_HALF_EDGES, Search
+from graphmatch.evidence.confidence import RELATED, assess, assess_copy, at_pairs, scaled_rows, total_surplus
 from graphmatch.evidence.frequencies import mixture, sample_frequencies
 from graphmatch.evidence.judge import judge_problem
 from graphmatch.evidence.likelihood import weigh
@@ -79,4 +80,7 @@ def _answer(problem: Problem, pool: Pool, plan: Plan, rng: np.random.Generator) 
         partner = decide(problem, best, frequencies[0], rng)
     surplus = total_surplus(problem, best, evidence, votes, pool.reproduced)
     partner = settle_loose(problem, best, partner, np.minimum(votes.sum(1), 1), flawless or surplus < RELATED)
+    if surplus > RELATED and len(problem.channels.a.idx) < LARGE_HALF_EDGES:
+        ceilings = mirror_ceilings(problem, partner, evidence.seen.survival)
+        votes = scaled_rows(votes, ceilings / np.maximum(at_pairs(votes, partner), ceilings))
     return partner, assess(problem, best, partner, evidence, votes, surplus)

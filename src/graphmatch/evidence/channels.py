@@ -13,7 +13,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from graphmatch.evidence.kinds import MAX_KINDS, edge_kinds
-from graphmatch.graph import Array, Graph, Sparse, as_int32, without_loops
+from graphmatch.graph import Array, Graph, Sparse, as_int32, pulled_back, without_loops
 from graphmatch.kernels import f32, inner, kernel
 from graphmatch.lanes import prefetch
 from graphmatch.runtime import in_blocks
@@ -77,10 +77,9 @@ class Channels:
         counts = [np.bincount(side.kind, minlength=self.n_kinds) + 0.5 for side in (self.a, self.b)]
         return counts[0] / counts[0].sum(), counts[1] / counts[1].sum()
 
-    def plain(self) -> Channels:
-        """The skeletons alone."""
-        no_kinds = np.zeros(0, np.uint8)
-        return Channels(self.a._replace(kind=no_kinds), self.b._replace(kind=no_kinds))
+    def union(self, partner: Array) -> Side:
+        """The edges that either graph has, on a's vertices."""
+        return make_side((self.a.matrix() + pulled_back(self.b.matrix(), partner)).sorted_indices())
 
     def among(self, rows: Array, columns: Array) -> Channels:
         return replace(self, a=self.a.among(rows), b=self.b.among(columns))

@@ -38,6 +38,11 @@ class Problem:
     def shape(self) -> tuple[int, int]:
         return self.channels.a.n, self.channels.b.n
 
+    @property
+    def edges_only(self) -> bool:
+        """Whether nothing but seeds and plain edges tells the vertices apart."""
+        return not self.hinted and self.channels.n_kinds == 1
+
     def among(self, rows: Array, columns: Array) -> Problem:
         """The problem on these vertices of a and of b, each in rising order."""
         channels, whole = self.channels.among(rows, columns), self.sources.columns

@@ -10,10 +10,9 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.special import betaln
 
-from graphmatch.evidence.channels import make_side
 from graphmatch.evidence.problem import Problem
 from graphmatch.evidence.walks import shared_neighbours
-from graphmatch.graph import Array, Sparse, entry_rows, pulled_back
+from graphmatch.graph import Array, Sparse, entry_rows
 
 # Both were chosen for calibration on subsampled collaboration and social networks.
 TWIN_ODDS = 0.11  # that the two ends of an edge are twins
@@ -22,10 +21,10 @@ LINED_UP = 1.25  # the matching lines up losses, so twins differ this many times
 
 def hidden_twins(problem: Problem, partner: Array, survival: tuple[float, float]) -> tuple[Array, Sparse]:
     """Per vertex of a: the most that its pair's chance can be, and the chances of its twins' partners."""
-    a, b = problem.channels.a, problem.channels.b
-    if not problem.clustering or problem.hinted or problem.channels.n_kinds > 1:
+    a = problem.channels.a
+    if not problem.clustering or not problem.edges_only:
         return np.ones(a.n), sp.csr_array(problem.shape, dtype=np.float32)
-    union = make_side((a.matrix() + pulled_back(b.matrix(), partner)).sorted_indices())
+    union = problem.channels.union(partner)
     rows, others = entry_rows(union.matrix()), union.idx
     shared = shared_neighbours(union).astype(float)
     private = union.degree[rows] + union.degree[others] - 2 * shared - 2
