@@ -49,6 +49,9 @@ UNRELATED = {
     "large": lambda rng: models.erdos_renyi(20_000, 6, 1, rng).a,
     "wigner": lambda rng: models.wigner(80, 0, rng).a,
     "power law": lambda rng: nx.expected_degree_graph(60 / np.arange(1, 501) ** 0.6, rng, selfloops=False),
+    "large power law": lambda rng: nx.expected_degree_graph(
+        900 / np.arange(1, 6501) ** 0.6, rng, selfloops=False
+    ),
     "regular": lambda rng: nx.random_regular_graph(3, 200, seed=rng),
     "clustered": lambda rng: clustered(500, rng),
     "distances": lambda rng: np.linalg.norm(

@@ -7,15 +7,24 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+import scipy.sparse as sp
 
-from graphmatch.engine.attempt import Pool
+from graphmatch.engine.attempt import Attempt, Pool
 from graphmatch.engine.exact import FEW_VERTICES, find_copy, try_all
 from graphmatch.engine.full import solve_full
 from graphmatch.engine.mirrors import mirror_ceilings
 from graphmatch.engine.plan import Plan
 from graphmatch.engine.rounding import decide, settle_loose
 from graphmatch.engine.search import LARGE_HALF_EDGES, Search
-from graphmatch.evidence.confidence import RELATED, assess, assess_copy, at_pairs, scaled_rows, total_surplus
+from graphmatch.evidence.confidence import (
+    RELATED,
+    assess,
+    assess_copy,
+    at_pairs,
+    conclude,
+    scaled_rows,
+    total_surplus,
+)
 from graphmatch.evidence.frequencies import mixture, sample_frequencies
 from graphmatch.evidence.judge import judge_problem
 from graphmatch.evidence.likelihood import weigh
@@ -52,6 +61,8 @@ def solve(a: Graph, b: Graph, hints: Hints, plan: Plan, rng: np.random.Generator
         if search.succeeded():
             break
         search.adopt([attempt.partner for attempt in Search(simpler(), plan, rng).run()[:2]])
+    if all(attempt.abandoned for attempt in search.attempts):
+        return _guess(problem, search.attempts[0])
     return _answer(problem, search.pool(), plan, rng)
 
 
@@ -64,6 +75,16 @@ def _simpler_problems(a: Graph, b: Graph, hints: Hints) -> Iterator[Callable[[],
             yield partial(Problem.prepare, alone_a, alone_b, seeds)
     if a.weighted or a.directed or len(a.layers) > 1 or hints.features or hints.similarity is not None:
         yield lambda: Problem.prepare(Graph(a.labels, (a.skeleton,)), Graph(b.labels, (b.skeleton,)), seeds)
+
+
+def _guess(problem: Problem, best: Attempt) -> tuple[Array, Assessment]:
+    """No match was found, and sampling would only take longer to say so."""
+    chances, nothing = np.zeros(len(best.partner)), sp.csr_array(problem.shape)
+    partner, evidence = settle_loose(problem, best.near, best.partner, chances, True), best.evidence
+    surplus, overlap = min(evidence.surplus, 0), float(np.sum(best.partner >= 0))
+    return partner, conclude(
+        problem.seeds, partner, chances, nothing, surplus, evidence.seen.survival, overlap
+    )
 
 
 def _answer(problem: Problem, pool: Pool, plan: Plan, rng: np.random.Generator) -> tuple[Array, Assessment]:

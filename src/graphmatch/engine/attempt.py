@@ -27,6 +27,7 @@ class Attempt:
     partner: Array
     evidence: Evidence
     near: Start  # where its last chain started
+    abandoned: bool = False  # it was given up as hopeless
 
     def shortfall(self, best: Attempt) -> float:
         """How much less it explains than the best: in edges, as a share of those that the best loses."""

@@ -18,7 +18,8 @@ from graphmatch.engine.schedule import COOL, CRAWL, CREEP, PERSIST, RESTARTS, SH
 from graphmatch.engine.signatures import Signatures, make_signatures
 from graphmatch.engine.spread import spread_beliefs
 from graphmatch.evidence.confidence import REPRODUCED
-from graphmatch.evidence.likelihood import DECISIVE, best_surplus, weigh
+from graphmatch.evidence.frequencies import Start
+from graphmatch.evidence.likelihood import DECISIVE, best_surplus, hopeless, weigh
 from graphmatch.evidence.problem import Problem
 from graphmatch.graph import Array
 from graphmatch.runtime import each
@@ -77,7 +78,12 @@ class Search:
     def _make(self, wave: list[Propagate], rounds: Rounds) -> None:
         def attempt(job: tuple[Propagate, np.random.Generator]) -> Attempt:
             propagate, rng = job
-            partner, near = polish(self.problem, propagate(rng), lambda: self.prior, rounds, rng)
+            found = propagate(rng)
+            if hopeless(self.problem, found):
+                return Attempt(
+                    found, weigh(self.problem, found), Start.at(self.problem, found), abandoned=True
+                )
+            partner, near = polish(self.problem, found, lambda: self.prior, rounds, rng)
             return Attempt(partner, weigh(self.problem, partner), near)
 
         jobs = list(zip(wave, self.rng.spawn(len(wave)), strict=True))
@@ -175,7 +181,12 @@ class Search:
         return lambda rng: compare_all_pairs(self.problem, schedule, signatures, rng)
 
     def _cores(self, size: int) -> Propagate:
-        prior = self.prior
-        return lambda rng: spread_beliefs(
-            self.problem, CREEP, prior, 1, compare_cores(self.problem, COOL, size, rng)
-        )
+        problem, prior = self.problem, self.prior
+
+        def grow_from_core(rng: np.random.Generator) -> Array:
+            core = compare_cores(problem, COOL, size, rng)
+            if not problem.clustering and best_surplus(problem, core, weigh(problem, core)) < 0:
+                return problem.seeds.copy()
+            return spread_beliefs(problem, CREEP, prior, 1, core)
+
+        return grow_from_core

@@ -11,6 +11,7 @@ from graphmatch.engine.few_candidates import FewCandidates
 from graphmatch.engine.prior import Prior
 from graphmatch.engine.revisit import Rules
 from graphmatch.engine.schedule import MEASURE_EVERY, Schedule, firm_pairs, measure
+from graphmatch.evidence.likelihood import hopeless
 from graphmatch.evidence.noise import Noise
 from graphmatch.evidence.problem import Problem
 from graphmatch.graph import Array
@@ -28,8 +29,10 @@ LEAST_FREE = 0.02
 LEAST_GROWTH = 0.002
 # Growth by this factor a sweep, from this share of sure pairs, will finish by itself.
 FAST_GROWTH, FAST_FROM, FAST_PAIRS = 2.0, 0.01, 500
-# The rest is left to the sampler.
-NEARLY_ALL = 0.99
+# Below this factor the hurry ends.
+SLOWED = 1.1
+# The rest is left to the sampler when nearly all pairs are sure, or most are and growth has stalled.
+NEARLY_ALL, MOST, STALLED = 0.99, 0.9, 1.02
 
 
 def spread_beliefs(
@@ -63,15 +66,19 @@ def spread_beliefs(
         history.append(sure)
         if sure > NEARLY_ALL * min(n_a, n_b):
             break
-        if hurry and sure < 1.1 * before:
+        if hurry and sure < SLOWED * before:
             hurry = False
             state.awake[:] = True
-        elif sure > 0.9 * min(n_a, n_b) and sure < 1.02 * before:
+        elif sure > MOST * min(n_a, n_b) and sure < STALLED * before:
             break
         elif problem.like_random and sweep and sure > max(FAST_GROWTH * before, FAST_FROM * n_a, FAST_PAIRS):
             hurry = True
         if sweep >= 2 * schedule.patience and sure <= max(history[: -schedule.patience]) * (1 + LEAST_GROWTH):
             break
+        if sweep > schedule.patience and (sweep + 1).bit_count() == 1:
+            firm = with_seeds(firm_pairs(state.best, state.belief, n_b, SURE), problem.seeds)
+            if hopeless(problem, firm):
+                return firm
         if sure > schedule.measure_from * min(n_a, n_b) and (sweep + 1) % MEASURE_EVERY == 0:
             noise, affinity = measure(problem, firm_pairs(state.best, state.belief, n_b))
             if (sweep + 1).bit_count() == 1:  # ever more rarely, since the rates change ever less

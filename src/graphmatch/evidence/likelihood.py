@@ -19,6 +19,11 @@ from graphmatch.runtime import in_blocks
 DEGREE_CLASSES_PER_OCTAVE = 2
 # A surplus beyond any doubt.
 DECISIVE = 30.0
+# Naming a partner costs log n. Pairs that earn back too little of it are chance: they fall short by 0.7 of it
+# and more on unrelated graphs, and by at most 0.4 on real pairs that go on to grow.
+HOPELESS_SHORTFALL = 0.6
+# On smaller graphs, carrying on costs too little to risk giving up.
+WORTH_GIVING_UP = 50_000  # half-edges
 
 
 @dataclass(frozen=True)
@@ -49,6 +54,14 @@ def weigh(problem: Problem, partner: Array) -> Evidence:
     cost += (1 + np.count_nonzero(seen.conserved) / 4) * np.log(2 + in_a.sum())  # for the fitted rates
     cost += in_a.sum() * min(_regularity(a), _regularity(b))
     return Evidence(float(ratio + hinted.sum(dtype=float) - cost), conserved, support, hinted, seen)
+
+
+def hopeless(problem: Problem, partner: Array) -> bool:
+    """Whether a large matching is only what hubs give by chance, and not worth growing or polishing."""
+    if problem.like_random or len(problem.channels.a.idx) < WORTH_GIVING_UP:
+        return False
+    cost = np.count_nonzero((partner >= 0) & (problem.seeds < 0)) * np.log(problem.shape[1])
+    return bool(weigh(problem, partner).surplus < -HOPELESS_SHORTFALL * cost)
 
 
 def log_matchings(problem: Problem, partner: Array) -> tuple[Array, float]:
