@@ -23,6 +23,8 @@ OVERLAP_ROUNDS = 12
 NEARLY_ALL = 0.99
 # Tempers hold as they are at this -log((1 - s_a)(1 - s_b)), which is that of s = 0.82.
 ORDINARY_CLARITY = 3.4
+# A hub's neighbours repeat each other, so its edges are discounted more than its degree alone would say.
+HUB_DISCOUNT = 1.5
 # Keeps the exponentials finite.
 LARGEST_LOAD = 30.0
 
@@ -76,8 +78,9 @@ class Posterior:
 
 
 def _tempered(problem: Problem, seen: Agreement) -> tuple[list[Side], list[Array]]:
-    """Both sides with their tempers, and each vertex's mean temper."""
-    sides = [problem.channels.a, problem.channels.b]
+    """Both sides with their tempers and hub discounts, and each vertex's mean temper."""
+    plain = problem.channels.a, problem.channels.b
+    sides = [side._replace(hub=side.hub * np.float32(HUB_DISCOUNT)) for side in plain]
     if not problem.tempers:
         return sides, [np.ones(side.n, np.float32) for side in sides]
     # The less noise there is, the more a missing edge says even inside a clique.
