@@ -28,7 +28,7 @@ RECORDS = [
 
 
 def measure_curve(s: float, options: Options) -> Result:
-    results = [contest(er(N, DEGREE, s).instance(options, seed), options) for seed in options.seeds(3)]
+    results = [contest(er(N, DEGREE, s).instance(options, seed), options) for seed in options.seeds(2)]
     means = {"s": s, "graphmatch": np.mean([score(result["ours"]) for result in results])}
     for tool in TOOLS[1:] * options.peers:
         means[tool] = np.mean([score(best_of(result, tool)) for result in results])

@@ -89,6 +89,8 @@ def _mirrored_components(itself: Problem, component: Array, lost_twice: float) -
     mirrored = np.zeros(len(expected), bool)
     for _ in range(ROUNDS):
         start = _lookalikes(prior, ~mirrored[component])
+        if np.all(start < 0):
+            break
         image = spread_beliefs(itself, replace(SPREAD, survival=SURVIVAL), prior, 1, start)
         kept = channels.a.matrix(agreement(channels, image).landed).sum(1)
         intact = np.bincount(component, counted & (kept == degree) & (degree[image] == degree))
@@ -100,7 +102,7 @@ def _mirrored_components(itself: Problem, component: Array, lost_twice: float) -
 
 
 def _lookalikes(prior: Prior, wanted: Array) -> Array:
-    """A few of the most unusual `wanted` vertices, each paired with the other that is most like it."""
+    """A few of the most unusual `wanted` vertices, each paired with its look-alike if it has one."""
     n = len(prior.left)
     pool = np.argsort(-square_sums(prior.left, prior.gain), kind="stable")[: min(UNUSUAL, n // 2)]
     rows = pool[wanted[pool]]
@@ -109,6 +111,7 @@ def _lookalikes(prior: Prior, wanted: Array) -> Array:
     )
     scores[rows[:, None] == pool] = -np.inf
     closest = np.argsort(-scores.max(1), kind="stable")[: 2 + len(rows) // ANCHOR_SHARE]
+    closest = closest[scores[closest].max(1) > 0]
     start = np.full(n, -1, np.int32)
     start[rows[closest]] = pool[scores[closest].argmax(1)]
     return start

@@ -24,6 +24,7 @@ class Schedule:
     jitter: float = 0.0  # all pairs: noise in the prior, which makes a restart differ
     half: int | None = None  # few candidates: halves 2k and 2k + 1 of the anchors have none in common
     patience: int = 5  # few candidates: sweeps for which guesses are held, and growth is waited for
+    early_growth: float = 0.0  # few candidates: the least gain in that time, while few pairs are sure
 
     def beta_at(self, sweep: int) -> float:
         first, last = self.beta
@@ -32,7 +33,8 @@ class Schedule:
 
 # Where neighbourhoods are trees, the plain rules are nearly exact.
 SPREAD = Schedule(measure_from=np.inf)
-PERSIST = replace(SPREAD, survival=0.62, prior=1.3, patience=12)
+# With so low a survival chance pairs creep up for ever, whereas true ones multiply.
+PERSIST = replace(SPREAD, survival=0.62, prior=1.3, patience=12, early_growth=0.5)
 SHARP = Schedule(beta=(1.1, 1.1))
 # Near the limit of noise each of these solves pairs that the others do not.
 RESTARTS = (

@@ -27,6 +27,8 @@ HELD_START = 2.0
 LEAST_FREE = 0.02
 # Growth has stopped when the sure pairs gain less than this share in `Schedule.patience` sweeps.
 LEAST_GROWTH = 0.002
+# Up to this share of the vertices, sure pairs may all be chance ones.
+FEW = 0.3
 # Growth by this factor a sweep, from this share of sure pairs, will finish by itself.
 FAST_GROWTH, FAST_FROM, FAST_PAIRS = 2.0, 0.01, 500
 # Below this factor the hurry ends.
@@ -73,7 +75,8 @@ def spread_beliefs(
             break
         elif problem.like_random and sweep and sure > max(FAST_GROWTH * before, FAST_FROM * n_a, FAST_PAIRS):
             hurry = True
-        if sweep >= 2 * schedule.patience and sure <= max(history[: -schedule.patience]) * (1 + LEAST_GROWTH):
+        growth = max(LEAST_GROWTH, schedule.early_growth * (sure < FEW * n_a))
+        if sweep >= 2 * schedule.patience and sure <= max(history[: -schedule.patience]) * (1 + growth):
             break
         if sweep > schedule.patience and (sweep + 1).bit_count() == 1:
             firm = with_seeds(firm_pairs(state.best, state.belief, n_b, SURE), problem.seeds)
