@@ -64,7 +64,7 @@ def draw_seeded(results: dict[str, Result]):
         panel.set_xticks(list(rows), labels=list(map(str, rows)))
         panel.minorticks_off()
     axes[0].set_ylabel("accuracy on the other vertices")
-    axes[0].legend(frameon=False)
+    axes[-1].legend(frameon=False)
     return figure
 
 
