@@ -147,11 +147,6 @@ def prefetch(builder: Any, data: Any, offset: Any) -> None:
     _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _I32(0), _I32(3), _I32(1))
 
 
-@_operation(_lanes, 2)
-def maximum(builder: Any, x: Any, y: Any) -> Any:
-    return _larger(builder, x, y)
-
-
 @_operation(types.float32, 1)
 def total(builder: Any, x: Any) -> Any:
     return _fold(builder, x, builder.fadd)

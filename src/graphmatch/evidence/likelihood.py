@@ -20,7 +20,7 @@ DEGREE_CLASSES_PER_OCTAVE = 2
 # A surplus beyond any doubt.
 DECISIVE = 30.0
 # Naming a partner costs log n. Pairs that earn back too little of it are chance: they fall short by 0.7 of it
-# and more on unrelated graphs, and by at most 0.4 on real pairs that go on to grow.
+# and more on unrelated graphs, and by about 0.4 on real pairs that go on to grow.
 HOPELESS_SHORTFALL = 0.6
 # On smaller graphs, carrying on costs too little to risk giving up.
 WORTH_GIVING_UP = 50_000  # half-edges
