@@ -7,13 +7,13 @@ import numpy as np
 from benchmarks.cases import Case, er, wigner
 from benchmarks.options import Options
 from benchmarks.tables import Result, Table
-from graphmatch.engine.all_pairs import AllPairs
-from graphmatch.engine.full import pass_messages
-from graphmatch.evidence.matrices import Matrices, is_full
-from graphmatch.evidence.noise import Noise
-from graphmatch.evidence.problem import Problem
 from graphmatch.hints import Hints
-from graphmatch.runtime import using_threads
+from graphmatch.model.matrices import Matrices, is_full
+from graphmatch.model.noise import Noise
+from graphmatch.model.problem import Problem
+from graphmatch.native.runtime import using_threads
+from graphmatch.search.amp import pass_messages
+from graphmatch.search.dense_messages import AllPairs
 
 PASSES = 25  # reads and writes of an n x n buffer in one sweep of a plain graph
 PRODUCTS = 4  # in one sweep of a full matrix

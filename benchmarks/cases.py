@@ -11,8 +11,8 @@ import graphmatch
 from benchmarks import families
 from benchmarks.options import Options
 from graphmatch import models
-from graphmatch.graph import Array, Graph
-from graphmatch.hints import inverse
+from graphmatch.arrays import Array, inverse
+from graphmatch.graph import Graph
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from benchmarks.ours import timed_match
 from benchmarks.pictures import panels
 from benchmarks.tables import Result, Table, at_most, marked
 from graphmatch.metrics import calibration_error
-from graphmatch.result import SURE
+from graphmatch.wording import SURE
 
 POOL = 5000  # vertices in a row, at least: with fewer, sampling noise would pass for miscalibration
 BINS = 10

@@ -18,7 +18,7 @@ from benchmarks.ours import TRIES, run_ours, timed_match
 from benchmarks.peer_runner import cell, run_peer
 from benchmarks.tables import Result, Table, at_least, at_most, marked, seconds
 from graphmatch import methods
-from graphmatch.runtime import using_threads
+from graphmatch.native.runtime import using_threads
 
 PAGE = "papers.md"
 N = 1000

@@ -16,7 +16,7 @@ from pathlib import Path
 from benchmarks.options import ROOT, NeedsData, Options
 from benchmarks.ours import warm_up
 from benchmarks.tables import Result, Table, markdown, rewrite
-from graphmatch.runtime import available_cores
+from graphmatch.native.runtime import available_cores
 
 RESULTS = ROOT / "benchmarks" / "results"
 DOCS = ROOT / "docs"

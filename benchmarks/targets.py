@@ -10,7 +10,8 @@ from benchmarks.options import Options
 from benchmarks.ours import timed_match
 from benchmarks.peer_runner import SOLVED
 from benchmarks.tables import Result, Table, marked, seconds
-from graphmatch.graph import Array, Graph
+from graphmatch.arrays import Array
+from graphmatch.graph import Graph
 from graphmatch.methods.auto import Auto
 
 

@@ -6,7 +6,7 @@ from benchmarks.cases import Instance, read, unrelated
 from benchmarks.options import Options
 from benchmarks.ours import timed_match
 from benchmarks.tables import Result, Table, at_most
-from graphmatch.result import SURE
+from graphmatch.wording import SURE
 
 DEGREES = (3, 5, 10, 30, 100)
 SMALL = (50, 100, 200, 300, 500)

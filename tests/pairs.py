@@ -5,8 +5,8 @@ import numpy as np
 import scipy.sparse as sp
 
 import graphmatch
-from graphmatch.evidence.problem import Problem
 from graphmatch.hints import Hints
+from graphmatch.model.problem import Problem
 
 
 def relabelled(graph, rng=0):

@@ -149,6 +149,6 @@ def test_a_job_that_cannot_fit_is_refused_with_its_need():
 
 
 def test_a_small_budget_keeps_to_the_few_candidates_form(monkeypatch):
-    monkeypatch.delattr("graphmatch.engine.compare.AllPairs")
+    monkeypatch.delattr("graphmatch.search.dense_bp.AllPairs")
     a, b, _ = models.erdos_renyi(1500, 6, 0.5)
     assert not match(a, b, method=Auto(memory="10MB")).related

@@ -9,10 +9,10 @@ import scipy.sparse as sp
 from pairs import noisy_matrices, problem_of
 
 from graphmatch import match, models
-from graphmatch.engine.fusion import best_subset, fuse
-from graphmatch.engine.leftovers import pair_lookalikes
-from graphmatch.evidence.frequencies import Start
 from graphmatch.metrics import calibration_error
+from graphmatch.search.completion import pair_lookalikes
+from graphmatch.search.fusion import best_subset, fuse
+from graphmatch.search.marginals import Start
 
 
 @pytest.mark.parametrize("rng", range(10))

@@ -9,23 +9,24 @@ from pairs import noisy_matrices, problem_of
 from scipy.special import factorial
 
 import graphmatch
-from graphmatch import lanes, models
-from graphmatch.engine import signatures
-from graphmatch.engine.all_pairs import AllPairs
-from graphmatch.engine.balance import Balance
-from graphmatch.engine.few_candidates import FewCandidates
-from graphmatch.engine.prior import make_prior
-from graphmatch.engine.revisit import Rules
-from graphmatch.evidence.noise import Noise
-from graphmatch.lanes import LANES, padded
+from graphmatch import models
+from graphmatch.model.noise import Noise
+from graphmatch.native import simd
+from graphmatch.native.simd import LANES, padded
+from graphmatch.search import signatures
+from graphmatch.search.dense_messages import AllPairs
+from graphmatch.search.prior import make_prior
+from graphmatch.search.sinkhorn import Balance
+from graphmatch.search.sparse_beliefs import FewCandidates
+from graphmatch.search.sparse_messages import Rules
 
 
 @numba.njit
 def lane_functions(x, out):
-    lanes.store(out, 0, lanes.exp(lanes.load(x, 0)))
-    lanes.store(out, LANES, lanes.log(lanes.load(out, 0)))
-    lanes.store(out, 2 * LANES, 1.0 - lanes.load(x, 0) * 2.0 + lanes.repeat(3.0))
-    return lanes.total(lanes.load(x, 0)), lanes.largest(lanes.load(x, 0))
+    simd.store(out, 0, simd.exp(simd.load(x, 0)))
+    simd.store(out, LANES, simd.log(simd.load(out, 0)))
+    simd.store(out, 2 * LANES, 1.0 - simd.load(x, 0) * 2.0 + simd.repeat(3.0))
+    return simd.total(simd.load(x, 0)), simd.largest(simd.load(x, 0))
 
 
 def test_lanes_equal_numpy():

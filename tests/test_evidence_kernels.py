@@ -8,15 +8,15 @@ import numpy as np
 import pytest
 from pairs import clustered, noisy_matrices, problem_of
 
-from graphmatch.evidence import walks
-from graphmatch.evidence.channels import neighbour_sums
-from graphmatch.evidence.frequencies import Start
-from graphmatch.evidence.likelihood import weigh
-from graphmatch.evidence.noise import Noise, agreement, edge_gain
-from graphmatch.evidence.sampler import REWIRED_GAIN, REWIRED_LOG_ODDS, REWIRED_LOSS, Chain
-from graphmatch.evidence.settled import LEAD, movable
-from graphmatch.evidence.symmetry import alike_classes
-from graphmatch.evidence.votes import count_votes, enrol, make_ballot, nominate
+from graphmatch.model import walks
+from graphmatch.model.channels import neighbour_sums
+from graphmatch.model.likelihood import weigh
+from graphmatch.model.noise import Noise, agreement, edge_gain
+from graphmatch.model.votes import count_votes, enrol, make_ballot, nominate
+from graphmatch.search.chain import REWIRED_GAIN, REWIRED_LOG_ODDS, REWIRED_LOSS, Chain
+from graphmatch.search.colours import alike_classes
+from graphmatch.search.marginals import Start
+from graphmatch.search.movable import LEAD, movable
 
 
 @numba.njit

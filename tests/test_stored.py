@@ -1,4 +1,4 @@
-"""What users stored with a release still opens. `stored/v1` was written by commit 22061f1: never remake it."""
+"""What users stored with a release still opens. Commit 22061f1 wrote `stored/v1`: never remake it."""
 
 import pickle
 import shutil

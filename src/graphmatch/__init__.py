@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from graphmatch import methods, metrics, models
-    from graphmatch.batch import match_many
     from graphmatch.errors import GraphMatchError, InputError, LimitError, NoMatchingError
     from graphmatch.graph import Graph
     from graphmatch.io import as_graph, read_graph
-    from graphmatch.matching import match, refine
     from graphmatch.result import Matching
+    from graphmatch.tasks.batch import match_many
+    from graphmatch.tasks.match import match, refine
 
 __all__ = [
     "Graph",
@@ -31,11 +31,11 @@ __all__ = [
 
 # Names load on first use, so that `graphmatch --help` does not wait for NumPy and Numba.
 _HOMES = {
-    "batch": ("match_many",),
+    "tasks.batch": ("match_many",),
     "errors": ("GraphMatchError", "InputError", "LimitError", "NoMatchingError"),
     "graph": ("Graph",),
     "io": ("as_graph", "read_graph"),
-    "matching": ("match", "refine"),
+    "tasks.match": ("match", "refine"),
     "result": ("Matching",),
 }
 

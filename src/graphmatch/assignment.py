@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from graphmatch.graph import Array
-from graphmatch.hints import inverse
-from graphmatch.kernels import inner, kernel
+from graphmatch.arrays import Array, inverse
+from graphmatch.native.kernels import inner, kernel
 
 
 def greedy(scores: Array) -> Array:

@@ -5,14 +5,12 @@ from __future__ import annotations
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
-from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[Any]
-Sparse: TypeAlias = Any  # a SciPy csr_array with sorted indices, no repeats and no stored zeros
+from graphmatch.arrays import Array, Sparse, entry_rows
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -97,7 +95,7 @@ class Graph:
 
     def reordered(self, order: Array) -> Graph:
         """The graph whose vertex i is this one's `order[i]`, labelled 0, 1, ...; others are dropped."""
-        from graphmatch.reorder import reordered  # loads Numba, which reading a file does not need
+        from graphmatch.native.reorder import reordered  # loads Numba, which reading a file does not need
 
         layers = tuple(reordered(layer, order, not self.directed) for layer in self.layers)
         return replace(self, labels=range(len(order)), layers=layers)
@@ -116,16 +114,6 @@ class Graph:
         parts += ["weighted" if self.weighted else "unweighted"]
         parts += [f"{len(self.layers)} layers"] if len(self.layers) > 1 else []
         return ", ".join(parts)
-
-
-def entry_rows(matrix: Sparse) -> Array:
-    """The row of each stored entry."""
-    return np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
-
-
-def as_int32(values: Array) -> Array:
-    """The one kind of index array that kernels are compiled for."""
-    return np.require(values, np.int32, ["C", "W"])
 
 
 def without_loops(matrix: Sparse) -> Sparse:

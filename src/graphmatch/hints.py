@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from graphmatch.graph import Array, Sparse
+from graphmatch.arrays import Array, Sparse, inverse
 
 
 @dataclass(frozen=True)
@@ -36,13 +36,6 @@ class Hints:
             self.features[1].reordered(order_b),
         )
         return Hints(seeds, similarity, features)
-
-
-def inverse(indices: Array, size: int) -> Array:
-    """The same one-to-one map, seen from its other side of `size` vertices. -1 is no partner."""
-    back = np.full(size + 1, -1, np.int32)
-    back[indices] = np.arange(len(indices), dtype=np.int32)
-    return back[:size]
 
 
 def with_seeds(partner: Array, seeds: Array) -> Array:

@@ -7,8 +7,9 @@ from typing import TypeAlias
 
 import numpy as np
 
+from graphmatch.arrays import Array
 from graphmatch.errors import InputError
-from graphmatch.graph import Array, compared_edges, entries_per_edge, pulled_back
+from graphmatch.graph import compared_edges, entries_per_edge, pulled_back
 from graphmatch.result import Matching
 
 # {label in a: label in b}, or an array over a's vertices of positions in b (-1: none).

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
+from graphmatch.arrays import Array, inverse
 from graphmatch.errors import InputError
-from graphmatch.graph import Array, Graph
-from graphmatch.hints import inverse
+from graphmatch.graph import Graph
 
 Rng = int | np.random.Generator | None
 

@@ -9,11 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from graphmatch.arrays import Array, Sparse
 from graphmatch.errors import InputError
-from graphmatch.graph import Array, Graph, Sparse, count_common_edges
-
-# The confidence from which summaries call a pair sure.
-SURE = 0.9
+from graphmatch.graph import Graph, count_common_edges
+from graphmatch.wording import SURE
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,7 +137,7 @@ class Matching:
 
     def plot(self) -> Any:
         """A Matplotlib figure of the two networks in one layout, and of the confidence."""
-        from graphmatch.report import plot_matching
+        from graphmatch.report.figure import plot_matching
 
         return plot_matching(self)
 

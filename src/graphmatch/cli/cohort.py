@@ -12,7 +12,6 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from graphmatch.batch import run_jobs, threads_per_job
 from graphmatch.cli.job import Job, figures
 from graphmatch.cli.terminal import announcing_compilation
 from graphmatch.errors import GraphMatchError, InputError
@@ -20,7 +19,8 @@ from graphmatch.io import cells, names, output, tables
 from graphmatch.io.export import pair_table
 from graphmatch.io.pairs import load
 from graphmatch.io.source import naming
-from graphmatch.runtime import progress
+from graphmatch.native.runtime import progress
+from graphmatch.tasks.batch import run_jobs, threads_per_job
 
 _OPTIONAL = ("name", "seeds", "similarity", "featuresa", "featuresb")
 _SUMMARY = ("matched", "common_edges", "related", "expected_right", "overlap", "error")

@@ -72,7 +72,7 @@ def demo(n: Size = 1000, degree: Degree = 10, s: Survival = 0.85, rng: Rng = 0) 
     """Make a noisy pair, match it, and show how that went."""
     from graphmatch import metrics, models
     from graphmatch.io.limits import check_vertices
-    from graphmatch.matching import match
+    from graphmatch.tasks.match import match
 
     check_vertices(n)
     a, b, truth = models.erdos_renyi(n, degree, s, rng)

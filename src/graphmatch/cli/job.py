@@ -36,7 +36,7 @@ class Job:
         from graphmatch.io.features import as_features, from_attributes
         from graphmatch.io.pairs import as_indices
         from graphmatch.io.similarity import as_similarity
-        from graphmatch.matching import match
+        from graphmatch.tasks.match import match
 
         arguments = self.method.arguments()
         if self.inputs.count("-") > 1:
@@ -58,7 +58,7 @@ class Job:
 
 def read_both(a: str, b: str, flags: ReadFlags, threads: int | None = None) -> list[Reading]:
     from graphmatch.io.reader import read
-    from graphmatch.runtime import each, progress, using_threads
+    from graphmatch.native.runtime import each, progress, using_threads
 
     progress("Reading")
     with using_threads(threads):

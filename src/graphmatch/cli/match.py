@@ -47,7 +47,7 @@ def match(
     started = time.perf_counter()
     from graphmatch.io import output as out
     from graphmatch.io.export import pair_table
-    from graphmatch.runtime import progress
+    from graphmatch.native.runtime import progress
 
     job = Job(a, b, reading, method, seeds, similarity, features, tuple(attribute or ()))
     output = None if output == "-" else output

@@ -34,7 +34,7 @@ def reproduce(
 ) -> None:
     """Redraw Figures 2 to 6 of the degree-profile paper. Run it again to resume."""
     from graphmatch.experiments.reproduction import Reproduction
-    from graphmatch.runtime import progress
+    from graphmatch.native.runtime import progress
 
     known, chosen = figures(quick), _curves(curves)
     wanted = numbers or [number for number, figure in known.items() if slashdot or figure.model != "slashdot"]

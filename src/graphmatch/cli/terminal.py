@@ -61,7 +61,7 @@ def progress_bar() -> Iterator[None]:
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
-    from graphmatch.runtime import listening
+    from graphmatch.native.runtime import listening
 
     columns = (
         TextColumn("{task.description}", markup=False),

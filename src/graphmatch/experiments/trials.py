@@ -14,9 +14,9 @@ from graphmatch.errors import InputError
 from graphmatch.experiments.figures import METHODS
 from graphmatch.graph import Graph
 from graphmatch.io import read_graph
-from graphmatch.matching import match, refine
 from graphmatch.metrics import accuracy
-from graphmatch.runtime import listening
+from graphmatch.native.runtime import listening
+from graphmatch.tasks.match import match, refine
 
 
 class Trial(NamedTuple):

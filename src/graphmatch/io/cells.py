@@ -13,9 +13,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from graphmatch.arrays import Array, inverse
 from graphmatch.errors import InputError
-from graphmatch.graph import Array
-from graphmatch.hints import inverse
 
 Cells: TypeAlias = Any
 

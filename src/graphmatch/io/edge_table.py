@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from graphmatch.arrays import Array
 from graphmatch.errors import InputError
-from graphmatch.graph import Array
 from graphmatch.io import cells, names
 from graphmatch.io.edge_header import settle_header
 from graphmatch.io.edges import Options, Reading, build

@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from graphmatch.arrays import Array
 from graphmatch.errors import InputError
-from graphmatch.graph import Array, Graph
+from graphmatch.graph import Graph
 from graphmatch.io import names
 from graphmatch.io.cells import Cells, encode, numbers
 from graphmatch.io.limits import check_layers

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import re
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from xml.sax.saxutils import escape
 
 import numpy as np
 import scipy.sparse as sp
 
-from graphmatch.graph import Array, Graph
+from graphmatch.arrays import Array
+from graphmatch.graph import Graph
 from graphmatch.io.cells import listed
 from graphmatch.io.output import PathLike, write_table, write_text
-from graphmatch.result import Matching
+
+if TYPE_CHECKING:
+    from graphmatch.result import Matching
 
 # Sampling gives confidence no more digits than this.
 CONFIDENCE_DIGITS = 4

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
+from graphmatch.arrays import Array
 from graphmatch.errors import InputError
-from graphmatch.graph import Array, Graph
+from graphmatch.graph import Graph
 from graphmatch.hints import Features
 from graphmatch.io import cells, names, tables
 from graphmatch.io.edges import Options, check_distinct

@@ -11,9 +11,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from graphmatch.graph import Array
-from graphmatch.hints import inverse
-from graphmatch.kernels import kernel
+from graphmatch.arrays import Array, inverse
+from graphmatch.native.kernels import kernel
 
 
 def intern(cells: Any, width: int) -> tuple[list[Any], Array] | None:

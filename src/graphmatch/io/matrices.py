@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
+from graphmatch.arrays import Array, Sparse
 from graphmatch.errors import InputError
-from graphmatch.graph import Array, Graph, Sparse, without_loops
+from graphmatch.graph import Graph, without_loops
 from graphmatch.io.limits import check_vertices
 
 # Mirrored entries this close are equal: `np.corrcoef` and products leave such differences, in float32 too.

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
+from graphmatch.arrays import Array
 from graphmatch.errors import InputError
-from graphmatch.graph import Array
 from graphmatch.io import cells, names
 from graphmatch.io.edges import Options, Reading, check_distinct, from_arrays
 from graphmatch.io.table import Table

@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from graphmatch.arrays import Array
 from graphmatch.errors import InputError
-from graphmatch.graph import Array, Graph
+from graphmatch.graph import Graph
 from graphmatch.io import cells, names, tables
 from graphmatch.io.source import NPY, ZIP, is_path, labelled_array, naming, read_bytes
 from graphmatch.io.table import SAMPLE, Table

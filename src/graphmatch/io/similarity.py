@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
+from graphmatch.arrays import Array, Sparse
 from graphmatch.errors import InputError
-from graphmatch.graph import Array, Graph, Sparse
+from graphmatch.graph import Graph
 from graphmatch.io import cells, names, tables
 from graphmatch.io.edges import check_distinct
 from graphmatch.io.matrices import real_matrix

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from graphmatch.arrays import Array
 from graphmatch.errors import InputError
-from graphmatch.graph import Array
 from graphmatch.io import cells
 from graphmatch.io.cells import Cells
 from graphmatch.io.names import first_named, plain

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from hashlib import blake2b
 from typing import ClassVar
 
-from graphmatch.graph import Array, Graph
+from graphmatch.arrays import Array
+from graphmatch.graph import Graph
 from graphmatch.methods.common_neighbors import CommonNeighbors, bytes_for_counts
 from graphmatch.methods.settings import Refinement
-from graphmatch.runtime import progress
+from graphmatch.native.runtime import progress
 
 
 @dataclass(frozen=True, kw_only=True)

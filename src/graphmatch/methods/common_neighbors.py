@@ -8,11 +8,12 @@ import numpy as np
 import scipy.sparse as sp
 
 from graphmatch import assignment
-from graphmatch.graph import Array, Graph, Sparse
+from graphmatch.arrays import Array, Sparse
+from graphmatch.graph import Graph
 from graphmatch.methods.inputs import degrees, dense, edge_density
 from graphmatch.methods.neighbor_scan import NeighborScan
 from graphmatch.methods.rounding import extended
-from graphmatch.runtime import matmul
+from graphmatch.native.runtime import matmul
 
 # From this edge density a BLAS product is faster than walking the neighbour lists.
 DENSE = 0.1

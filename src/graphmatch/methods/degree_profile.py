@@ -8,8 +8,9 @@ from typing import ClassVar
 
 import numpy as np
 
+from graphmatch.arrays import Array
 from graphmatch.errors import InputError
-from graphmatch.graph import Array, Graph
+from graphmatch.graph import Graph
 from graphmatch.methods.distances import Samples, cdf_scorer, keeping_apart, l1_scorer
 from graphmatch.methods.inputs import adjacency, are_real_matrices, degrees, dense, edge_density
 from graphmatch.methods.outdegrees import MOST_BINS, vertex_profiles

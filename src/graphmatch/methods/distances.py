@@ -7,10 +7,10 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from graphmatch.graph import Array
-from graphmatch.kernels import kernel
+from graphmatch.arrays import Array
 from graphmatch.methods.rounding import Scorer
-from graphmatch.runtime import in_blocks
+from graphmatch.native.kernels import kernel
+from graphmatch.native.runtime import in_blocks
 
 # The distance from a vertex without neighbours to any other. Finite, for the exact solver's sake.
 FAR = 1e9

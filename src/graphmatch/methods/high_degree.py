@@ -8,9 +8,10 @@ from typing import ClassVar
 
 import numpy as np
 
+from graphmatch.arrays import Array
 from graphmatch.assignment import greedy, unmatched
 from graphmatch.errors import InputError, NoMatchingError
-from graphmatch.graph import Array, Graph
+from graphmatch.graph import Graph
 from graphmatch.methods.common_neighbors import CommonNeighbors
 from graphmatch.methods.degree_profile import Profiles
 from graphmatch.methods.inputs import degrees, edge_density

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from graphmatch.arrays import Array
 from graphmatch.errors import InputError
-from graphmatch.graph import Array, Graph
+from graphmatch.graph import Graph
 
 # A weighted graph with at least this share of its entries filled is a real matrix whose zeros are values.
 FULL = 0.5

@@ -8,13 +8,14 @@ from typing import ClassVar
 
 import numpy as np
 
+from graphmatch.arrays import Array
 from graphmatch.assignment import complete
-from graphmatch.graph import Array, Graph
+from graphmatch.graph import Graph
 from graphmatch.methods.common_neighbors import bytes_for_counts, filled_from
 from graphmatch.methods.inputs import edge_density
 from graphmatch.methods.neighbor_scan import NeighborScan
 from graphmatch.methods.settings import Refinement
-from graphmatch.runtime import progress
+from graphmatch.native.runtime import progress
 
 # One common neighbour is shared with every other neighbour of that vertex, so it singles out nothing.
 LEAST_COUNT = 2

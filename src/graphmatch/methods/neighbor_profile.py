@@ -8,14 +8,15 @@ from typing import ClassVar
 
 import numpy as np
 
+from graphmatch.arrays import Array
 from graphmatch.errors import LimitError
-from graphmatch.graph import Array, Graph
-from graphmatch.kernels import inner, kernel
+from graphmatch.graph import Graph
 from graphmatch.methods.distances import Samples, minus_l1, padded
 from graphmatch.methods.inputs import adjacency, degrees, edge_density
 from graphmatch.methods.outdegrees import MOST_BINS, neighbor_profiles
 from graphmatch.methods.rounding import AllPairs, Scorer
-from graphmatch.runtime import in_blocks
+from graphmatch.native.kernels import inner, kernel
+from graphmatch.native.runtime import in_blocks
 
 # L0 of Theorem 4 and eta0 of equation (53): the best of a grid at mean degrees 6, 12 and 25.
 BINS_PER_LOG_DEGREE = 4.0

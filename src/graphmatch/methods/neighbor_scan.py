@@ -7,11 +7,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from graphmatch.graph import Array, Graph
-from graphmatch.hints import inverse
-from graphmatch.kernels import inner, kernel
+from graphmatch.arrays import Array, inverse
+from graphmatch.graph import Graph
 from graphmatch.methods.inputs import adjacency
-from graphmatch.runtime import in_blocks
+from graphmatch.native.kernels import inner, kernel
+from graphmatch.native.runtime import in_blocks
 
 # Each task clears a counter for every vertex, so there are few tasks, and none below this many vertices.
 TASKS = 16

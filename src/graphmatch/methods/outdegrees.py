@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from graphmatch.graph import Array, Graph
-from graphmatch.kernels import inner, kernel
+from graphmatch.arrays import Array
+from graphmatch.graph import Graph
 from graphmatch.methods.inputs import adjacency
-from graphmatch.runtime import in_blocks
+from graphmatch.native.kernels import inner, kernel
+from graphmatch.native.runtime import in_blocks
 
 # Vertices per task. Each task allocates marks for the whole graph.
 VERTEX_BLOCK = 256

@@ -8,13 +8,14 @@ from typing import ClassVar
 
 import numpy as np
 
+from graphmatch.arrays import Array
 from graphmatch.assignment import complete, greedy, unmatched
-from graphmatch.graph import Array, Graph
-from graphmatch.kernels import kernel
+from graphmatch.graph import Graph
 from graphmatch.methods.inputs import degrees, edge_density
 from graphmatch.methods.rounding import AllPairs, Scorer, extended
 from graphmatch.methods.tree_signature import DEEPEST, signatures
-from graphmatch.runtime import in_blocks
+from graphmatch.native.kernels import kernel
+from graphmatch.native.runtime import in_blocks
 
 # The default tree is the deepest whose last level would hold at most REACH n vertices in a tree.
 # Deeper trees tell more until the graph runs out of vertices, and then accuracy collapses.

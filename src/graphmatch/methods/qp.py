@@ -7,12 +7,13 @@ from typing import ClassVar
 
 import numpy as np
 
+from graphmatch.arrays import Array
 from graphmatch.assignment import unmatched
-from graphmatch.graph import Array, Graph
-from graphmatch.kernels import kernel
+from graphmatch.graph import Graph
 from graphmatch.methods.inputs import are_real_matrices, dense
 from graphmatch.methods.rounding import AllPairs
-from graphmatch.runtime import each, matmul, progress
+from graphmatch.native.kernels import kernel
+from graphmatch.native.runtime import each, matmul, progress
 
 # The default penalty, over the mean squared eigenvalue. The authors' fixed 4 (graphs) and 40 (Wigner) lead to
 # the same optimum, but at 600 vertices take three times the iterations.

@@ -7,8 +7,9 @@ from typing import ClassVar
 
 import numpy as np
 
+from graphmatch.arrays import Array
 from graphmatch.assignment import unmatched
-from graphmatch.graph import Array, Graph
+from graphmatch.graph import Graph
 from graphmatch.methods.inputs import degrees, dense
 from graphmatch.methods.settings import Method
 

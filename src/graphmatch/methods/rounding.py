@@ -10,10 +10,11 @@ import numpy as np
 import scipy.sparse as sp
 
 from graphmatch import assignment
+from graphmatch.arrays import Array, Sparse
 from graphmatch.errors import NoMatchingError
-from graphmatch.graph import Array, Graph, Sparse
+from graphmatch.graph import Graph
 from graphmatch.methods.settings import Method
-from graphmatch.runtime import progress
+from graphmatch.native.runtime import progress
 
 # Scores of these vertices of a against those of b: a new float32 matrix, higher for a likelier pair.
 Scorer: TypeAlias = Callable[[Array, Array], Array]

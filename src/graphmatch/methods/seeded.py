@@ -8,9 +8,10 @@ from typing import ClassVar
 import numpy as np
 import scipy.sparse as sp
 
+from graphmatch.arrays import Array
 from graphmatch.assignment import complete, unmatched
 from graphmatch.errors import InputError
-from graphmatch.graph import Array, Graph
+from graphmatch.graph import Graph
 from graphmatch.methods.common_neighbors import CommonNeighbors, bytes_for_counts
 from graphmatch.methods.rounding import best_entries, extended
 from graphmatch.methods.settings import Method

@@ -10,8 +10,9 @@ from typing import ClassVar
 
 import numpy as np
 
+from graphmatch.arrays import Array
 from graphmatch.errors import InputError, LimitError
-from graphmatch.graph import Array, Graph
+from graphmatch.graph import Graph
 from graphmatch.hints import with_seeds
 from graphmatch.methods.auto import DEFAULT_MEMORY, parse_memory
 from graphmatch.methods.inputs import are_real_matrices

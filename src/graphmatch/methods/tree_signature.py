@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphmatch.arrays import Array
 from graphmatch.errors import InputError
-from graphmatch.graph import Array, Graph
-from graphmatch.kernels import kernel
+from graphmatch.graph import Graph
 from graphmatch.methods.inputs import adjacency, are_real_matrices, edge_density
-from graphmatch.runtime import in_blocks
+from graphmatch.native.kernels import kernel
+from graphmatch.native.runtime import in_blocks
 
 # A vertex's nodes at one level are the bits of one 64-bit word.
 DEEPEST = 6

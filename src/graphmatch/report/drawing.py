@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.sparse.csgraph import shortest_path
 from scipy.spatial.distance import cdist
 
-from graphmatch.graph import Array, Sparse
+from graphmatch.arrays import Array, Sparse
 from graphmatch.report.overlay import CONSERVED, GAINED, LOST, Overlay
-from graphmatch.result import SURE, Matching
+from graphmatch.wording import SURE
+
+if TYPE_CHECKING:
+    from graphmatch.result import Matching
 
 # Beyond these a drawing is a blot, and a neighbourhood says more.
 MOST_VERTICES, MOST_EDGES = 400, 1500

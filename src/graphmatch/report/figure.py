@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from functools import partial
 from io import BytesIO
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from graphmatch.report.drawing import BINS, EDGE_COLOURS, VERTEX_COLOURS, Panel, draw, histogram
 from graphmatch.report.overlay import CONSERVED, STATES, Overlay
-from graphmatch.result import SURE, Matching
+from graphmatch.wording import SURE
+
+if TYPE_CHECKING:
+    from graphmatch.result import Matching
 
 
 def plot_matching(matching: Matching) -> Any:

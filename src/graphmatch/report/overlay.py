@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import scipy.sparse as sp
 
-from graphmatch.graph import Array, Sparse, compared_edges, entries_per_edge, entry_rows
-from graphmatch.hints import inverse
+from graphmatch.arrays import Array, Sparse, entry_rows, inverse
+from graphmatch.graph import compared_edges, entries_per_edge
 from graphmatch.io.export import CONFIDENCE_DIGITS, labels_at
-from graphmatch.result import Matching
+
+if TYPE_CHECKING:
+    from graphmatch.result import Matching
 
 # An edge's state is the sum of the graphs that have it.
 LOST, GAINED, CONSERVED = 1, 2, 3

@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from graphmatch.graph import Array
+from graphmatch.arrays import Array
 from graphmatch.io.output import PathLike, delimited, write_text
 from graphmatch.report.drawing import BINS, EDGE_COLOURS, VERTEX_COLOURS, Drawing, draw, histogram
 from graphmatch.report.overlay import STATES, Overlay
 from graphmatch.report.pairs import chosen_vertices, pair_rows
-from graphmatch.result import SURE, Matching
+from graphmatch.result import Matching
+from graphmatch.wording import SURE
 
 MOST_BYTES = 4_800_000  # the page is promised to stay under 5 MB
 MOST_ROWS = 20_000  # in each table; with short labels this many fit

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from graphmatch.graph import Array
+from graphmatch.arrays import Array
 from graphmatch.report.overlay import CONSERVED, Overlay
 
 LISTED = 5  # alternatives, and supporting neighbours, named in a row

@@ -1,0 +1,1 @@
+"""How far to trust a matching, whichever solver or method made it."""

@@ -1,1 +1,0 @@
-"""What the graphs say about a matching: channels, the noise model, its likelihood and its confidence."""

@@ -1,0 +1,1 @@
+"""What a pair and a matching are worth. Nothing outside this folder computes a score."""

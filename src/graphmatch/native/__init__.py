@@ -1,0 +1,1 @@
+"""Numba set-up, SIMD and threads."""

@@ -1,0 +1,1 @@
+"""Solvers that find good matchings of a model, and the order in which they are tried."""
