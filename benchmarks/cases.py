@@ -8,11 +8,17 @@ from pathlib import Path
 import numpy as np
 
 import graphmatch
-from benchmarks import families
+from benchmarks import generators
 from benchmarks.options import Options
 from graphmatch import models
-from graphmatch.arrays import Array, inverse
+from graphmatch.arrays import Array, Sparse, inverse
 from graphmatch.graph import Graph
+
+# Real networks on which nothing in the engine is tuned.
+HELD_OUT = (
+    *("allmovie-imdb", "celegans-herm-male", "highschool-80", "oregon-0331-0407", "voles-80", "yeast-5"),
+    *("dbp15k-fr-en", "usroads"),
+)
 
 
 @dataclass(frozen=True)
@@ -22,6 +28,12 @@ class Instance:
     truth: Array  # over a's vertices: position in b, or -1
     seeds: dict[int, int] = field(default_factory=dict)
     features: tuple[Array, Array] | None = None
+    similarity: Sparse | None = None
+
+    @property
+    def hints(self) -> dict:
+        """As arguments of `match`."""
+        return {"seeds": self.seeds or None, "features": self.features, "similarity": self.similarity}
 
     def accuracy(self, indices: Array) -> float:
         """The share of true pairs recovered, seeds apart."""
@@ -29,12 +41,16 @@ class Instance:
         counted[list(self.seeds)] = False
         return float(np.mean(indices[counted] == self.truth[counted]))
 
-    def shuffled(self, rng: np.random.Generator, cut: int = 0) -> "Instance":
-        """In a new order, and without `cut` random vertices of a."""
-        order_a, order_b = rng.permutation(self.a.n_vertices)[cut:], rng.permutation(self.b.n_vertices)
-        truth = np.append(inverse(order_b, len(order_b)), -1)[self.truth[order_a]]
+    def shuffled(self, rng: np.random.Generator, cut: int = 0, cut_b: int = 0) -> "Instance":
+        """In a new order, and without `cut` random vertices of a and `cut_b` of b."""
+        order_a, order_b = (
+            rng.permutation(self.a.n_vertices)[cut:],
+            rng.permutation(self.b.n_vertices)[cut_b:],
+        )
+        truth = np.append(inverse(order_b, self.b.n_vertices), -1)[self.truth[order_a]]
         features = self.features and (self.features[0][order_a], self.features[1][order_b])
-        return Instance(self.a.reordered(order_a), self.b.reordered(order_b), truth, {}, features)
+        scores = None if self.similarity is None else self.similarity[order_a][:, order_b]
+        return Instance(self.a.reordered(order_a), self.b.reordered(order_b), truth, {}, features, scores)
 
 
 @dataclass(frozen=True)
@@ -56,7 +72,7 @@ class Case:
         made = made if isinstance(made, Instance) else Instance(*made)
         made = made.shuffled(rng, self.cut) if self.cut else made
         given = rng.choice(np.flatnonzero(made.truth >= 0), self.seeds, replace=False)
-        return replace(made, seeds={int(i): int(made.truth[i]) for i in given})
+        return replace(made, seeds=made.seeds | {int(i): int(made.truth[i]) for i in given})
 
     def seeded(self, seeds: int, cut: int = 0) -> "Case":
         name = f"{self.name}, {f'{cut} vertices cut from a, ' if cut else ''}{seeds} seeds"
@@ -86,33 +102,48 @@ def stars(n: int, s: float) -> Case:
 
 
 def unrelated(family: str, n: int, degree: float = 10) -> Case:
-    """Two independent graphs of one of `families.INDEPENDENT`."""
+    """Two independent graphs of one of `generators.INDEPENDENT`."""
     return Case(f"unrelated {family}, n = {size(n)}", partial(_independent, family, n, degree))
 
 
-def sampled(name: str, s: float) -> Case:
-    return Case(f"{name} at {s:g}", partial(_sampled, s=s), f"graphs/{name}.tsv.gz")
+def sampled(name: str, s: float, keep: float = 1.0) -> Case:
+    title = f"{name} at {s:g}" + (f", each cut to {keep:.0%}" if keep < 1 else "")
+    return Case(title, partial(_sampled, s=s, keep=keep), f"graphs/{name}.tsv.gz")
 
 
 def real(name: str, features: bool = False) -> Case:
     return Case(name + " with features" * features, partial(_real, features=features), f"pairs/{name}")
 
 
+def worms(first: int, second: int, seeded: bool = False) -> Case:
+    name = f"worms {first} and {second}" + ", 4 seeds" * seeded
+    return Case(name, partial(_worms, ages=(first, second), seeded=seeded), "cohorts/witvliet")
+
+
+def _worms(folder, ages, seeded, rng):
+    a, b = (graphmatch.read_graph(folder / f"{age}.tsv.gz", directed=True) for age in ages)
+    order_a, order_b = rng.permutation(a.n_vertices), rng.permutation(b.n_vertices)
+    names_a, at_b = [a.labels[i] for i in order_a], {b.labels[k]: place for place, k in enumerate(order_b)}
+    seeds = {names_a.index(name): at_b[name] for name in ("AVAL", "RIAL", "AIBL", "RMDL") if seeded}
+    truth = np.array([at_b.get(name, -1) for name in names_a])
+    return Instance(a.reordered(order_a), b.reordered(order_b), truth, seeds)
+
+
 def _swapped(n, degree, swapped, rng):
-    return Instance(*families.swapped_regular(n, degree, swapped, rng), np.arange(n)).shuffled(rng)
+    return Instance(*generators.swapped_regular(n, degree, swapped, rng), np.arange(n)).shuffled(rng)
 
 
 def _stars(n, s, rng):
-    return models.subsample(families.star_heavy(n, rng), s, rng)
+    return models.subsample(generators.star_heavy(n, rng), s, rng)
 
 
 def _independent(family, n, degree, rng):
-    a, b = (families.INDEPENDENT[family](n, degree, rng) for _ in "ab")
+    a, b = (generators.INDEPENDENT[family](n, degree, rng) for _ in "ab")
     return Instance(a, b, np.full(n, -1)).shuffled(rng)
 
 
-def _sampled(path, s, rng):
-    return models.subsample(read(path), s, rng)
+def _sampled(path, s, keep, rng):
+    return models.subsample(read(path), s, rng, keep=keep)
 
 
 def _real(folder, features, rng):

@@ -25,9 +25,8 @@ def warm_up() -> None:
 
 
 def timed_match(instance: Instance, threads: int | None, **settings) -> tuple["graphmatch.Matching", float]:
-    hints = {"seeds": instance.seeds or None, "features": instance.features}
     start = time.perf_counter()
-    matching = graphmatch.match(instance.a, instance.b, threads=threads, **hints, **settings)
+    matching = graphmatch.match(instance.a, instance.b, threads=threads, **instance.hints, **settings)
     return matching, time.perf_counter() - start
 
 
