@@ -26,3 +26,12 @@ def inverse(indices: Array, size: int) -> Array:
     back = np.full(size + 1, -1, np.int32)
     back[indices] = np.arange(len(indices), dtype=np.int32)
     return back[:size]
+
+
+def at_pairs(matrix: Sparse, partner: Array) -> Array:
+    """Per row: the entry at its partner, or 0."""
+    rows = entry_rows(matrix)
+    own = matrix.indices == partner[rows]
+    values = np.zeros(len(partner))
+    values[rows[own]] = matrix.data[own]
+    return values

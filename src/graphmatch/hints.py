@@ -26,16 +26,20 @@ class Hints:
     # n_a x n_b and finite. In a csr_array the stored entries, zeros included, are the scored pairs.
     similarity: Array | Sparse | None = None
     features: tuple[Features, Features] | None = None
+    groups: tuple[Array, Array] | None = None  # a number for each vertex: pairs stay inside a group
 
     def reordered(self, order_a: Array, order_b: Array) -> Hints:
         seeds = self.seeds[order_a]
-        seeds = np.where(seeds < 0, -1, inverse(order_b, len(order_b))[seeds]).astype(np.int32)
+        seeds = np.where(seeds < 0, -1, inverse(order_b, max(order_b.max(), seeds.max()) + 1)[seeds]).astype(
+            np.int32
+        )
         similarity = None if self.similarity is None else self.similarity[order_a][:, order_b]
         features = self.features and (
             self.features[0].reordered(order_a),
             self.features[1].reordered(order_b),
         )
-        return Hints(seeds, similarity, features)
+        groups = self.groups and (self.groups[0][order_a], self.groups[1][order_b])
+        return Hints(seeds, similarity, features, groups)
 
 
 def with_seeds(partner: Array, seeds: Array) -> Array:

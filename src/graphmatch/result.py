@@ -24,6 +24,10 @@ class Assessment:
     candidates: Sparse  # n_a x n_b: the probability of each vertex's likeliest partners
     survival: tuple[float, float]  # among paired vertices: share of a's edges found in b, and of b's in a
     overlap: float  # estimated number of vertices that are in both graphs
+    doubted: int = 0  # pairs that share their confidence with a rival answer
+    log_ways: float | None = None  # for an exact copy: the log of the number of ways in which it is one
+    correlation: float | None = None  # for full matrices: of their entries
+    carried_by: tuple[str, ...] = ()  # given hints: which of "edges" and "hints" match beyond chance
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -6,11 +6,11 @@ import numpy as np
 import scipy.sparse as sp
 
 from graphmatch.arrays import Array, Sparse, inverse
-from graphmatch.model.channels import make_side
 from graphmatch.model.likelihood import Evidence
 from graphmatch.model.problem import Problem
 from graphmatch.native.runtime import each
 from graphmatch.search.colours import alike_classes, mixed
+from graphmatch.search.exact import vertex_colours
 
 # A pair that a similarity favours by this log likelihood ratio is not traded away by symmetry.
 FAVOURED = 1.5
@@ -18,15 +18,6 @@ FAVOURED = 1.5
 USEFUL_FEATURES = 0.1
 # Members of an orbit that are listed as a vertex's alternatives.
 LISTED = 10
-
-
-def vertex_colours(problem: Problem, features: bool) -> tuple[Array, Array]:
-    """What sets vertices apart before any edge does: seeds and, with `features`, features and loops."""
-    seeds, columns = problem.seeds, problem.sources.columns
-    seeded_b = np.where(inverse(seeds, problem.shape[1]) >= 0, np.arange(problem.shape[1]), -1)
-    if not features:
-        return mixed(seeds), mixed(seeded_b)
-    return mixed(seeds, *columns.codes_a.T), mixed(seeded_b, *columns.codes_b.T)
 
 
 def orbit_chances(problem: Problem, partner: Array, evidence: Evidence, exact: bool) -> tuple[Array, Sparse]:
@@ -37,7 +28,7 @@ def orbit_chances(problem: Problem, partner: Array, evidence: Evidence, exact: b
     a, b = problem.channels.a, problem.channels.b
     useful = not problem.hinted or evidence.hinted.mean() > USEFUL_FEATURES
     colour_a, colour_b = vertex_colours(problem, useful)
-    if problem.sources.similarity is not None and useful:
+    if (problem.sources.similarity or problem.sources.matrices) and useful:
         favoured = np.append(np.where(evidence.hinted > FAVOURED, np.arange(a.n), -1), -1)
         colour_a, colour_b = mixed(colour_a, favoured[:-1]), mixed(colour_b, favoured[inverse(partner, b.n)])
 
@@ -48,9 +39,9 @@ def orbit_chances(problem: Problem, partner: Array, evidence: Evidence, exact: b
         return alike_classes(b, colour_b), np.arange(b.n)
 
     def of_common() -> tuple[Array, Array]:
-        common = sp.csr_array((evidence.seen.landed, a.idx, a.ptr), shape=(a.n, a.n), copy=True)
+        common = a.matrix(np.arange(1, len(a.idx) + 1, dtype=np.int32) * (evidence.seen.landed > 0)).copy()
         common.eliminate_zeros()
-        side = make_side(common, common.data - np.uint8(1) if len(a.kind) else None)
+        side = a.only(common)
         # Uneven degrees tell apart vertices whose common edges are the same, and the chain weighs that.
         degrees = [a.degree, b.degree[partner]] if a.uneven else []
         classes = alike_classes(side, mixed(colour_a, colour_b[partner], *degrees))

@@ -22,7 +22,7 @@ LINED_UP = 1.25  # the matching lines up losses, so twins differ this many times
 def hidden_twins(problem: Problem, partner: Array, survival: tuple[float, float]) -> tuple[Array, Sparse]:
     """Per vertex of a: the most that its pair's chance can be, and the chances of its twins' partners."""
     a = problem.channels.a
-    if not problem.clustering or not problem.edges_only:
+    if not problem.structure.clustering or problem.hinted or not problem.channels.plain:
         return np.ones(a.n), sp.csr_array(problem.shape, dtype=np.float32)
     union = problem.channels.union(partner)
     rows, others = entry_rows(union.matrix()), union.idx

@@ -1,156 +1,186 @@
-"""What a pair of vertices has in common apart from its edges: degree, features and similarity.
+"""What a pair of vertices has in common apart from its edges: degree, features, scores and full rows.
 
-Each source becomes a log likelihood ratio whose strength is measured on the current matching.
+Each source is a term of one sum, a log likelihood ratio whose strength is fitted to the current matching.
 """
 
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-import scipy.sparse as sp
 
-from graphmatch.arrays import Array, Sparse, entry_rows
+from graphmatch.arrays import Array, as_int32
 from graphmatch.model.channels import Channels, find_edge, heterogeneity
-from graphmatch.model.features import Columns, gaussian_terms, score_bins
+from graphmatch.model.curves import FLAT, Curve, ratio_at
+from graphmatch.model.features import Columns
+from graphmatch.model.mask import RULED_OUT, Mask, allowed
+from graphmatch.model.matrices import Matrices
+from graphmatch.model.points import NOWHERE, Placed, point_score
+from graphmatch.model.similarity import Similarity
+from graphmatch.model.top_k import nearest, top_k_of
 from graphmatch.native.kernels import inner, kernel
+from graphmatch.native.runtime import in_blocks
 
-# Before any matching, this share of the true pairs is assumed to stand out in each source.
-FIRST_TRUST = 0.5
-# The assumption counts as this many pairs against the measured ones.
-ASSUMED_PAIRS = 4.0
 # Conserved edges already make degrees agree, so only this part of their agreement is new evidence.
 DEGREE_WEIGHT = 0.3
 # Degrees differ like Poisson counts below this, and by a factor above it.
 DEGREE_KNEE = 20.0
-RANDOM_PAIRS = 1 << 16
+# Candidates per vertex that the sources put forward, whatever the neighbours say.
+SUGGESTED = 8
 
 _NO_INTS, _NO_FLOATS = np.zeros(0, np.int32), np.zeros(0, np.float32)
 
 
 class Affinity(NamedTuple):
-    """The sources' log likelihood ratios, as kernels take them. An absent source has empty arrays."""
+    """The fitted sources, as kernels take them. An absent source has empty arrays."""
 
     level_a: Array  # degrees, scaled so that the ratio falls by their squared difference
     level_b: Array
     level_gain: float  # the ratio at equal degrees
-    codes_a: Array  # a column per category; the first stands for the whole numeric row, if there is one
+    codes_a: Array  # as in `Columns`
     codes_b: Array
     same_code: Array  # by code
     other_code: Array  # by column
-    left: Array  # left[i] @ right[k] scores numeric features
-    right: Array
-    knots: Array  # where that score's bins meet
-    by_knot: Array
-    listed_ptr: Array  # similarity, as a CSR matrix of bins; no `listed_idx` when it is dense
+    placed: Placed  # numeric features
+    by_place: Curve
+    listed_ptr: Array  # the levels of scores, as a CSR matrix; no `listed_ptr` when it is dense
     listed_idx: Array
-    listed_bin: Array
-    by_bin: Array  # bin 0: the pair is not listed
+    listed_level: Array
+    by_level: Array
+    rows: Array  # n_a x n_b: how two rows of full matrices agree, given the rest of the matching
+    by_row: Curve
+    mask: Mask
+
+    @property
+    def n_rates(self) -> int:
+        """How many numbers were fitted, about."""
+        levels = len(np.unique(self.by_level[::8]))
+        return len(self.other_code) + len(self.by_place.ratios) + levels + len(self.by_row.ratios)
 
 
 @inner
 def hinted(affinity: Affinity, i: int, k: int) -> float:
-    """The log likelihood ratio of a pair from features and similarity."""
-    ratio, identical = 0.0, False
+    """The log likelihood ratio of a pair from every source but the degrees."""
+    if not allowed(affinity.mask, i, k):
+        return RULED_OUT
+    ratio, has_row = 0.0, len(affinity.by_place.ratios) > 0
     for column in range(affinity.codes_a.shape[1]):
         code, other = affinity.codes_a[i, column], affinity.codes_b[k, column]
         if code >= 0 and other >= 0:
             ratio += affinity.same_code[code] if code == other else affinity.other_code[column]
-            identical |= column == 0 and code == other
-    if len(affinity.by_knot) and not identical:
-        score, place = np.float32(0), 0
-        for column in range(affinity.left.shape[1]):
-            score += affinity.left[i, column] * affinity.right[k, column]
-        for knot in range(len(affinity.knots)):
-            place += score > affinity.knots[knot]
-        ratio += affinity.by_knot[place]
-    if len(affinity.by_bin):
-        ratio += affinity.by_bin[_similarity_bin(affinity, i, k)]
+        has_row &= column > 0 or (code != other and min(code, other) >= 0)  # equal rows are a category
+    if has_row:
+        ratio += ratio_at(affinity.by_place, point_score(affinity.placed, i, k))
+    if len(affinity.listed_ptr):
+        entry = find_edge(affinity.listed_ptr, affinity.listed_idx, i, k)
+        ratio += affinity.by_level[0 if entry < 0 else affinity.listed_level[entry]]
+    elif len(affinity.by_level):
+        ratio += affinity.by_level[affinity.listed_level[i * len(affinity.codes_b) + k]]
+    if len(affinity.by_row.ratios):
+        ratio += ratio_at(affinity.by_row, affinity.rows[i, k])
     return ratio
 
 
 @inner
 def alike(affinity: Affinity, i: int, k: int) -> float:
     """The log likelihood ratio of a pair from every source."""
-    if len(affinity.level_a) == 0:
-        return hinted(affinity, i, k)
-    # Quadratic up to a gap of one and linear beyond: real degrees sometimes change a lot.
-    gap = abs(float(affinity.level_a[i] - affinity.level_b[k]))
-    return hinted(affinity, i, k) + affinity.level_gain - (gap * gap if gap < 1 else 2 * gap - 1)
+    ratio = hinted(affinity, i, k)
+    if len(affinity.level_a):
+        # Quadratic up to a gap of one and linear beyond: real degrees sometimes change a lot.
+        gap = abs(float(affinity.level_a[i] - affinity.level_b[k]))
+        ratio += affinity.level_gain - (gap * gap if gap < 1 else 2 * gap - 1)
+    return ratio
 
 
-@inner
-def _similarity_bin(affinity: Affinity, i: int, k: int) -> int:
-    if len(affinity.listed_ptr) == 0:
-        return int(affinity.listed_bin[i * len(affinity.codes_b) + k])
-    entry = find_edge(affinity.listed_ptr, affinity.listed_idx, i, k)
-    return 0 if entry < 0 else int(affinity.listed_bin[entry])
-
-
-@kernel
 def hinted_pairs(affinity: Affinity, rows: Array, columns: Array) -> Array:
-    ratios = np.empty(len(rows), np.float32)
-    for pair in range(len(rows)):
-        ratios[pair] = hinted(affinity, rows[pair], columns[pair])
+    """`hinted` for each of `rows` with each entry of its row of `columns`, or with the one row of that."""
+    ratios = np.empty((len(rows), columns.shape[1]), np.float32)
+    block = 1 + (1 << 16) // max(columns.shape[1], 1)
+    in_blocks(_hinted_pairs, len(rows), block, affinity, as_int32(rows), as_int32(columns), ratios)
     return ratios
 
 
 @kernel
-def add_hinted(start: int, stop: int, affinity: Affinity, rows: Array, columns: Array, out: Array) -> None:
+def _hinted_pairs(start: int, stop: int, affinity: Affinity, rows: Array, columns: Array, out: Array) -> None:
     for row in range(start, stop):
-        for column in range(len(columns)):
-            out[row, column] += hinted(affinity, rows[row], columns[column])
+        for place in range(columns.shape[1]):
+            k = columns[min(row, len(columns) - 1), place]
+            out[row, place] = hinted(affinity, rows[row], k) if k >= 0 else RULED_OUT
+
+
+def all_hinted(affinity: Affinity) -> Array:
+    """n_a x n_b: `hinted` for every pair."""
+    return hinted_pairs(affinity, np.arange(len(affinity.codes_a)), np.arange(len(affinity.codes_b))[None])
 
 
 @dataclass(frozen=True)
 class Sources:
-    """Everything but the edges, ready to be weighed."""
+    """Everything but the edges, ready to be fitted."""
 
     channels: Channels
     columns: Columns
-    similarity: Array | Sparse | None  # bins, from 1 up
-    similarity_chance: Array  # the share of all pairs in each bin
-
-    @classmethod
-    def prepare(cls, channels: Channels, columns: Columns, similarity: Array | Sparse | None) -> Sources:
-        if similarity is None:
-            return cls(channels, columns, None, _NO_FLOATS)
-        listed = sp.csr_array(similarity).sorted_indices() if sp.issparse(similarity) else None
-        scores = np.ravel(similarity) if listed is None else listed.data
-        sample = scores[:: max(1, len(scores) >> 22) | 1]
-        bins = (1 + np.searchsorted(score_bins(sample, channels.a.n / max(len(scores), 1)), scores)).astype(
-            np.uint8
-        )
-        counts = np.bincount(bins, minlength=1).astype(float)
-        counts[0] = channels.a.n * channels.b.n - len(scores)
-        if listed is not None:
-            binned = sp.csr_array((bins, listed.indices, listed.indptr), shape=similarity.shape)
-            return cls(channels, columns, binned, counts / counts.sum())
-        return cls(channels, columns, bins.reshape(similarity.shape), counts / counts.sum())
+    similarity: Similarity | None
+    matrices: Matrices | None
+    mask: Mask
 
     @property
     def any(self) -> bool:
         """Whether there is more than degrees."""
-        return self.similarity is not None or self.columns.codes_a.shape[1] > 0
+        return bool(self.similarity or self.columns.codes_a.shape[1] or self.matrices or self.mask.any)
 
-    def weigh(self, partner: Array | None = None) -> Affinity:
-        """The ratios that a matching bears out or, with none, those that FIRST_TRUST assumes."""
-        rows = _NO_INTS if partner is None else np.flatnonzero(partner >= 0)
-        columns = _NO_INTS if partner is None else partner[rows]
-        return Affinity(
-            *self._degrees(rows, columns),
-            *self._categories(rows, columns),
-            *self._numbers(rows, columns),
-            *self._listed(rows, columns),
+    def among(self, channels: Channels, rows: Array, columns: Array) -> Sources:
+        return replace(
+            self,
+            channels=channels,
+            columns=self.columns.among(rows, columns),
+            similarity=self.similarity and self.similarity.among(rows, columns),
+            mask=self.mask.among(rows, columns, self.channels.b.n),
         )
 
-    def _degrees(self, rows: Array, columns: Array) -> tuple[Array, Array, float]:
+    def fit(self, partner: Array | None = None) -> Affinity:
+        """The ratios that a matching bears out or, with none, those that are assumed."""
+        partner = np.full(self.channels.a.n, -1, np.int32) if partner is None else partner
+        columns = self.columns
+        return Affinity(
+            *self._degrees(partner),
+            columns.codes_a,
+            columns.codes_b,
+            *columns.code_ratios(partner),
+            *self._numbers(partner),
+            *self._listed(partner),
+            *(self.matrices.fit(partner) if self.matrices else (NOWHERE.a, FLAT)),
+            self.mask,
+        )
+
+    def candidates(self, affinity: Affinity) -> Array:
+        """n_a x any: the partners that some source puts forward, or -1."""
+        lists = [np.zeros((self.channels.a.n, 0), np.int32), *self.columns.sharing_codes(SUGGESTED)]
+        if self.columns.points:
+            lists.append(nearest(affinity.placed.a, affinity.placed.b, affinity.placed.own_b, SUGGESTED))
+        if self.similarity:
+            lists.append(self.similarity.best(2 * SUGGESTED))
+        return np.hstack(lists)
+
+    def suggested(self, affinity: Affinity, candidates: Array) -> Array:
+        """n_a x `SUGGESTED`: the best of the candidates by all sources together, best first, or -1."""
+        if len(affinity.by_row.ratios):
+            candidates = np.hstack([candidates, top_k_of(affinity.rows, SUGGESTED)])
+        if candidates.shape[1] == 0:
+            return candidates
+        candidates = np.sort(candidates, axis=1)
+        candidates[:, 1:][candidates[:, 1:] == candidates[:, :-1]] = -1
+        ratios = hinted_pairs(affinity, np.arange(len(candidates)), candidates)
+        best = top_k_of(ratios, min(SUGGESTED, ratios.shape[1]))
+        kept = np.take_along_axis(ratios, best, 1) > RULED_OUT
+        return np.where(kept, np.take_along_axis(candidates, best, 1), np.int32(-1))
+
+    def _degrees(self, partner: Array) -> tuple[Array, Array, float]:
         a, b = self.channels.a, self.channels.b
-        if len(rows) == 0 or not (a.uneven and b.uneven):
+        if not (a.uneven and b.uneven) or len(rows := np.flatnonzero(partner >= 0)) == 0:
             return _NO_FLOATS, _NO_FLOATS, 0.0
-        degree_a, degree_b = a.degree, b.degree
+        degree_a, degree_b, columns = a.degree, b.degree, partner[rows]
         ratio = np.sqrt((degree_a[rows].sum() + 1) / (degree_b[columns].sum() + 1))
         level_a, level_b = (
             np.arcsinh(np.sqrt(degree * np.float32(scale / DEGREE_KNEE) + 0.02, dtype=np.float32))
@@ -163,79 +193,18 @@ class Sources:
         by_chance = float(level_a.var() + level_b.var()) * float(scale) ** 2
         return level_a * scale, level_b * scale, math.log1p(2 * by_chance) / 2
 
-    def _categories(self, rows: Array, columns: Array) -> tuple[Array, Array, Array, Array]:
-        codes_a, codes_b = self.columns.codes_a, self.columns.codes_b
-        same = np.zeros(self.columns.n_codes, np.float32)
-        other = np.zeros(codes_a.shape[1], np.float32)
-        for column, (in_a, in_b) in enumerate(zip(codes_a.T, codes_b.T, strict=True)):
-            share_a, share_b = (
-                np.bincount(codes[codes >= 0], minlength=len(same)) / max(np.sum(codes >= 0), 1)
-                for codes in (in_a, in_b)
-            )
-            known = (in_a[rows] >= 0) & (in_b[columns] >= 0)
-            agreeing = np.sum(known & (in_a[rows] == in_b[columns]))
-            chance = min(float(share_a @ share_b), 0.999)
-            inherited = max(agreeing - chance * known.sum(), 0) / (1 - chance)
-            rate = min((inherited + ASSUMED_PAIRS * FIRST_TRUST) / (known.sum() + ASSUMED_PAIRS), 0.9999)
-            shared = (share_a > 0) & (share_b > 0)
-            if shared.any():
-                same[shared] = np.log(1 - rate + rate / np.maximum(share_a, share_b)[shared])
-                other[column] = np.log(1 - rate)
-        return codes_a, codes_b, same, other
+    def _numbers(self, partner: Array) -> tuple[Placed, Curve]:
+        if self.columns.points is None:
+            return NOWHERE, FLAT
+        mine, theirs = self.columns.codes_a[:, 0], self.columns.codes_b[partner, 0]
+        differing = np.where((mine != theirs) & (np.minimum(mine, theirs) >= 0), partner, -1)
+        placed = self.columns.points.placed(differing)
+        return placed, placed.curve(differing)
 
-    def _numbers(self, rows: Array, columns: Array) -> tuple[Array, Array, Array, Array]:
-        z_a, z_b = self.columns.numbers_a, self.columns.numbers_b
-        if z_a.shape[1] == 0:
-            return z_a, z_b, _NO_FLOATS, _NO_FLOATS
-        # Pairs with identical rows are scored as a category.
-        differing = self.columns.codes_a[rows, 0] != self.columns.codes_b[columns, 0]
-        rows, columns = rows[differing], columns[differing]
-        assumed = ASSUMED_PAIRS * z_a.shape[1]
-        shared = z_a[rows].T @ z_b[columns]
-        spread = (z_a[rows].T @ z_a[rows] + z_b[columns].T @ z_b[columns]) / 2
-        rho, axes = np.linalg.eigh((shared + shared.T) / 2 - spread)
-        rho = np.clip((len(rows) + rho + 0.8 * assumed) / (len(rows) + assumed), 0, 0.999)
-        left, right = gaussian_terms(z_a @ axes, z_b @ axes, rho)
-        draw = np.random.default_rng(0).integers
-        chance = np.einsum(
-            "ij,ij->i", *(terms[draw(len(terms), size=RANDOM_PAIRS)] for terms in (left, right))
-        )
-        knots = score_bins(chance, 1 / len(z_b)).astype(np.float32)
-        shares = np.bincount(np.searchsorted(knots, chance), minlength=len(knots) + 1) / RANDOM_PAIRS
-        seen = np.searchsorted(knots, np.einsum("ij,ij->i", left[rows], right[columns]))
-        return left, right, knots, self._bin_ratios(shares, seen)
-
-    def _listed(self, rows: Array, columns: Array) -> tuple[Array, Array, Array, Array]:
-        bins = self.similarity
-        if bins is None:
+    def _listed(self, partner: Array) -> tuple[Array, Array, Array, Array]:
+        if self.similarity is None:
             return _NO_INTS, _NO_INTS, np.zeros(0, np.uint8), _NO_FLOATS
-        seen = np.asarray(bins[rows, columns]) if len(rows) else _NO_INTS
-        ratios = self._bin_ratios(self.similarity_chance, seen)
-        if isinstance(bins, np.ndarray):
-            return _NO_INTS, _NO_INTS, bins.ravel(), ratios
-        return bins.indptr.astype(np.int32), bins.indices.astype(np.int32), bins.data, ratios
-
-    def _bin_ratios(self, chance: Array, seen: Array) -> Array:
-        """Per bin of a score: the log of true pairs' share over all pairs', never falling as it rises."""
-        from scipy.optimize import isotonic_regression
-
-        chance = np.maximum(chance, 1e-15)
-        # Assume that a true pair's rank is spread evenly in the log, from the best n pairs to all.
-        best = 1 / max(self.channels.a.n, self.channels.b.n)
-        above = np.append(np.cumsum(chance[::-1])[::-1], 0)
-        likely = np.minimum(-np.diff(np.log1p(above / best)) / np.log1p(1 / best), chance / best)
-        likely = np.maximum(likely, np.minimum(chance / best, 1) * (above[:-1] <= 2 * best))
-        assumed = FIRST_TRUST * likely / max(likely.sum(), 1)
-        assumed += (1 - assumed.sum()) * chance
-        shares = (np.bincount(seen, minlength=len(chance)) + ASSUMED_PAIRS * assumed) / (
-            len(seen) + ASSUMED_PAIRS
-        )
-        return np.asarray(np.log(isotonic_regression(shares / chance, weights=chance).x), np.float32)
-
-    def suggestions(self) -> tuple[Array, Array]:
-        """Pairs that a source names outright: listed as similar, or sharing a rare category."""
-        rows, columns = self.columns.rare_pairs()
-        if self.similarity is None or isinstance(self.similarity, np.ndarray):
-            return rows, columns
-        listed = entry_rows(self.similarity), self.similarity.indices.astype(np.int32)
-        return np.concatenate([rows, listed[0]]), np.concatenate([columns, listed[1]])
+        levels, ratios = self.similarity.levels, self.similarity.ratios(partner)
+        if isinstance(levels, np.ndarray):
+            return _NO_INTS, _NO_INTS, levels.ravel(), ratios
+        return as_int32(levels.indptr), as_int32(levels.indices), levels.data, ratios

@@ -7,15 +7,17 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
+from numba.cpython.unsafe.numbers import leading_zeros
 
 from graphmatch.arrays import Array, Sparse, as_int32
-from graphmatch.graph import Graph, pulled_back, without_loops
-from graphmatch.model.kinds import MAX_KINDS, edge_kinds
+from graphmatch.graph import Graph
+from graphmatch.model.kinds import MAX_KINDS, NO_PLACES, describe_edges
 from graphmatch.native.kernels import f32, inner, kernel
+from graphmatch.native.reorder import reordered
 from graphmatch.native.runtime import in_blocks
 from graphmatch.native.simd import prefetch
 
@@ -23,6 +25,8 @@ from graphmatch.native.simd import prefetch
 EVEN_DEGREES = 0.08
 # Vertices in one thread's block, for kernels that make one pass over the edges.
 VERTEX_BLOCK = 1 << 14
+# The closeness of two edges that no other comes between.
+FINEST = 32
 
 
 class Side(NamedTuple):
@@ -31,6 +35,7 @@ class Side(NamedTuple):
     ptr: Array
     idx: Array
     kind: Array  # uint8 per half-edge, as its row sees it; empty when there is only one kind
+    place: Array  # PLACE per half-edge; empty when the kinds say everything
     hub: Array  # half the log of a vertex's expected degree over the mean: what its edges are discounted by
     reverse: Array  # by kind: the kind of the same edge, seen from its other end
     temper: Array  # per half-edge: the root of the share of its weight that it gets; empty for all of it
@@ -57,8 +62,12 @@ class Side(NamedTuple):
 
     def among(self, vertices: Array) -> Side:
         """The subgraph on these vertices, which are in rising order."""
-        part = self.matrix(self.kinds())[vertices][:, vertices]
-        return make_side(part, part.data if len(self.kind) else None)
+        return self.only(self.matrix(np.arange(1, len(self.idx) + 1))[vertices][:, vertices])
+
+    def only(self, numbered: Sparse) -> Side:
+        """The graph of a matrix whose entries are 1 + the numbers of half-edges of this one."""
+        kinds, places = (x[numbered.data - 1] if len(x) else x for x in (self.kind, self.place))
+        return make_side(numbered, kinds if len(self.kind) else None, places)
 
 
 @dataclass(frozen=True)
@@ -72,6 +81,11 @@ class Channels:
     def n_kinds(self) -> int:
         return len(self.levels)
 
+    @property
+    def plain(self) -> bool:
+        """Whether all edges are alike."""
+        return self.n_kinds == 1 and len(self.a.place) == 0
+
     @cached_property
     def shares(self) -> tuple[Array, Array]:
         """How common each kind is in a and in b."""
@@ -80,15 +94,40 @@ class Channels:
 
     def union(self, partner: Array) -> Side:
         """The edges that either graph has, on a's vertices."""
-        return make_side((self.a.matrix() + pulled_back(self.b.matrix(), partner)).sorted_indices())
+        ours, theirs = (side.matrix(np.ones(len(side.idx), bool)) for side in (self.a, self.b))
+        loose = partner < 0
+        theirs.resize((size := self.b.n + loose.sum(), size))  # a loose vertex gets a partner with no edges
+        return make_side(
+            ours + reordered(theirs, np.where(loose, self.b.n - 1 + np.cumsum(loose), partner), True)
+        )
 
     def among(self, rows: Array, columns: Array) -> Channels:
         return replace(self, a=self.a.among(rows), b=self.b.among(columns))
+
+    @cached_property
+    def chance_closeness(self) -> Array:
+        """By kind in a, kind in b and closeness: the share among random pairs of such edges."""
+        rng, kinds = np.random.default_rng(0), self.n_kinds
+        counts = np.zeros((kinds, kinds, FINEST + 1))
+        if len(self.a.place) and len(self.b.place):
+            draws = min(len(self.a.idx) * len(self.b.idx), 16 * len(self.a.idx) + 2048 * kinds, 1 << 20)
+            edges = (rng.integers(len(side.idx), size=draws) for side in (self.a, self.b))
+            _tally_closeness(self.a, self.b, *edges, counts)
+        return np.asarray(counts / np.maximum(counts.sum(2, keepdims=True), 1))
 
 
 @inner
 def kind_of(side: Side, edge: int) -> int:
     return int(side.kind[edge]) if len(side.kind) else 0
+
+
+@inner
+def closeness(mine: Any, theirs: Any) -> int:
+    """Of two places: 0 for different types, and else one more for each halving of the edges as close."""
+    if mine["type"] != theirs["type"]:
+        return 0
+    apart = max(2 * abs(np.int64(mine["rank"]) - theirs["rank"]), mine["ties"])
+    return int(max(FINEST - 63 + leading_zeros(np.int64(apart)), 1))
 
 
 @inner
@@ -121,6 +160,13 @@ def _sum_neighbours(start: int, stop: int, side: Side, values: Array, by_kind: A
         sums[i] = total
 
 
+@kernel
+def _tally_closeness(a: Side, b: Side, edges_a: Array, edges_b: Array, counts: Array) -> None:
+    for draw in range(len(edges_a)):
+        mine, theirs = edges_a[draw], edges_b[draw]
+        counts[kind_of(a, mine), kind_of(b, theirs), closeness(a.place[mine], b.place[theirs])] += 1
+
+
 @inner
 def find_edge(ptr: Array, idx: Array, row: int, column: int) -> int:
     """The position of an entry of a CSR matrix with sorted rows, or -1."""
@@ -136,18 +182,17 @@ def find_edge(ptr: Array, idx: Array, row: int, column: int) -> int:
 
 def make_channels(a: Graph, b: Graph) -> Channels:
     """From two graphs that `common_ground` has aligned."""
-    if a.weighted or a.directed or len(a.layers) > 1:
-        (kinds_a, kinds_b), levels = edge_kinds(a, b)
-        if len(levels) > 1:
-            return Channels(make_side(a.skeleton, kinds_a), make_side(b.skeleton, kinds_b), levels)
-    skeletons = [a.skeleton, b.skeleton]
-    if all(2 * matrix.nnz > matrix.shape[0] * (matrix.shape[0] - 1) for matrix in skeletons):
-        # The missing edges say the same, and are fewer.
-        skeletons = [without_loops(sp.csr_array(~matrix.toarray())) for matrix in skeletons]
-    return Channels(make_side(skeletons[0]), make_side(skeletons[1]))
+    if not (a.weighted or a.directed or len(a.layers) > 1) or not (a.skeleton.nnz and b.skeleton.nnz):
+        return Channels(make_side(a.skeleton), make_side(b.skeleton))
+    kinds, levels, places = describe_edges(a, b)
+    sides = [
+        make_side(graph.skeleton, own if len(levels) > 1 else None, place)
+        for graph, own, place in zip((a, b), kinds, places, strict=True)
+    ]
+    return Channels(sides[0], sides[1], levels)
 
 
-def make_side(skeleton: Sparse, kinds: Array | None = None) -> Side:
+def make_side(skeleton: Sparse, kinds: Array | None = None, places: Array = NO_PLACES) -> Side:
     ptr, idx = as_int32(skeleton.indptr), as_int32(skeleton.indices)
     degree = np.diff(ptr)
     mean = len(idx) / len(degree)
@@ -159,6 +204,7 @@ def make_side(skeleton: Sparse, kinds: Array | None = None) -> Side:
         ptr,
         idx,
         np.zeros(0, np.uint8) if kinds is None else kinds,
+        places,
         hub,
         np.arange(MAX_KINDS),
         np.zeros(0, np.float32),

@@ -2,108 +2,98 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-import scipy.sparse as sp
 
 from graphmatch.arrays import Array
 from graphmatch.graph import Graph
 from graphmatch.hints import Features
+from graphmatch.model.curves import ASSUMED_PAIRS, FIRST_TRUST, in_one_unit
 from graphmatch.model.kinds import weight_levels
+from graphmatch.model.points import Points
 
-# Numeric features are cut to their strongest components, so that a pair costs a short dot product.
-MAX_COMPONENTS = 62
-# A category with at most this many vertices in b names its pairs as candidates.
-RARE_CATEGORY = 8
-# Columns whose spreads differ by more than this are taken to be in different units.
-UNIT_RATIO = 3.0
 LOOP_LEVELS = 3
 
 
 @dataclass(frozen=True)
 class Columns:
-    numbers_a: Array  # whitened, float32
-    numbers_b: Array
-    codes_a: Array  # int32, -1 where missing; no two columns share a code
+    points: Points | None  # the numeric features
+    # int32, -1 where missing; no two columns share a code. With `points`, the first stands for the whole row.
+    codes_a: Array
     codes_b: Array
     n_codes: int
 
     @classmethod
     def prepare(cls, a: Graph, b: Graph, features: tuple[Features, Features] | None) -> Columns:
-        n_a, n = a.n_vertices, a.n_vertices + b.n_vertices
-        numbers, categories = np.zeros((n, 0), np.float32), []
+        n_a, points, categories = a.n_vertices, None, []
         if features is not None:
-            if features[0].numeric.shape[1]:
-                raw = np.vstack([features[0].numeric, features[1].numeric])
-                numbers = _whitened(raw, n_a)
-                categories.append(_row_codes(raw))
+            if width := features[0].numeric.shape[1]:
+                categories.append(_row_codes(np.vstack([features[0].numeric, features[1].numeric])))
+                distinct = categories[0].max() + 1
+                if distinct > min(width + 1, len(categories[0]) / 2):  # more than one category, spelled out
+                    both = np.column_stack(list(map(_tamed, features[0].numeric.T, features[1].numeric.T)))
+                    points = Points.whitened(both[:n_a], both[n_a:]) if both.any() else None
             categories.extend(np.vstack([features[0].categorical, features[1].categorical]).T)
         for layer_a, layer_b in zip(a.layers, b.layers, strict=True):
             loops = [layer_a.diagonal(), layer_b.diagonal()]
             if loops[0].any() and loops[1].any():
                 categories.append(np.concatenate([_loop_codes(weights) for weights in loops]))
-        codes, n_codes = np.empty((n, len(categories)), np.int32), 0
+        codes, n_codes = np.empty((n_a + b.n_vertices, len(categories)), np.int32), 0
         for column, category in enumerate(categories):
             codes[:, column] = np.where(category < 0, -1, category + n_codes)
             n_codes += int(category.max()) + 1
-        return cls(numbers[:n_a], numbers[n_a:], codes[:n_a], codes[n_a:], n_codes)
+        return cls(points, codes[:n_a], codes[n_a:], n_codes)
 
-    def rare_pairs(self) -> tuple[Array, Array]:
-        """The pairs that share a category with few members."""
-        members = []
-        for codes in (self.codes_a, self.codes_b):
-            vertices, columns = np.nonzero(codes >= 0)
-            entries = np.ones(len(vertices), bool), (vertices, codes[vertices, columns])
-            members.append(sp.csc_array(entries, shape=(len(codes), self.n_codes)))
-        rare = np.diff(members[1].indptr) <= RARE_CATEGORY
-        pairs = (members[0][:, rare] @ members[1][:, rare].T).tocoo()
-        return pairs.row.astype(np.int32), pairs.col.astype(np.int32)
+    def among(self, rows: Array, columns: Array) -> Columns:
+        points = self.points and replace(self.points, a=self.points.a[rows], b=self.points.b[columns])
+        return Columns(points, self.codes_a[rows], self.codes_b[columns], self.n_codes)
 
+    def code_ratios(self, partner: Array) -> tuple[Array, Array]:
+        """The log likelihood ratio of sharing each code, and of differing in each column."""
+        rows = np.flatnonzero(partner >= 0)
+        same, other = np.zeros(self.n_codes, np.float32), np.zeros(self.codes_a.shape[1], np.float32)
+        for column, (in_a, in_b) in enumerate(zip(self.codes_a.T, self.codes_b.T, strict=True)):
+            share_a, share_b = (
+                np.bincount(codes[codes >= 0], minlength=len(same)) / max(np.sum(codes >= 0), 1)
+                for codes in (in_a, in_b)
+            )
+            mine, theirs = in_a[rows], in_b[partner[rows]]
+            known = (mine >= 0) & (theirs >= 0)
+            chance = min(float(share_a @ share_b), 0.999)
+            inherited = max(np.sum(known & (mine == theirs)) - chance * known.sum(), 0) / (1 - chance)
+            rate = min((inherited + ASSUMED_PAIRS * FIRST_TRUST) / (known.sum() + ASSUMED_PAIRS), 0.9999)
+            shared = (share_a > 0) & (share_b > 0)
+            if shared.any():
+                same[shared] = np.log(1 - rate + rate / np.maximum(share_a, share_b)[shared])
+                other[column] = np.log(1 - rate)
+        return same, other
 
-def gaussian_terms(z_a: Array, z_b: Array, rho: Array) -> tuple[Array, Array]:
-    """left[i] @ right[k] is the log likelihood ratio that two whitened rows correlate at `rho`."""
-    gain = rho / (1 - rho**2)
-    own_a, own_b = (-np.square(z) @ (gain * rho / 2) for z in (z_a, z_b))
-    left = np.column_stack([z_a * gain, own_a - np.log1p(-(rho**2)).sum() / 2, np.ones(len(z_a))])
-    right = np.column_stack([z_b, np.ones(len(z_b)), own_b])
-    return np.ascontiguousarray(left, np.float32), np.ascontiguousarray(right, np.float32)
-
-
-def score_bins(scores: Array, finest: float) -> Array:
-    """Cuts that halve what lies above them, until well under the share `finest`. Ties stay together."""
-    if len(scores) == 0:
-        return np.zeros(0)
-    tails = 0.5 ** np.arange(1, max(-np.log2(finest) + 3, 3))
-    cuts = np.unique(np.quantile(scores, 1 - tails, method="lower"))
-    below_top = scores[scores < scores.max()]
-    if cuts[-1] == scores.max():  # many share the top score: the last cut goes just under them
-        cuts = np.unique(np.append(cuts[:-1], below_top.max())) if len(below_top) else cuts[:-1]
-    return cuts
-
-
-def normal_scores(values: Array) -> Array:
-    """Ranks as standard normal quantiles, so that no scale or outlier dominates. NaN becomes 0."""
-    from scipy.special import ndtri
-
-    known, scores = ~np.isnan(values), np.zeros(len(values), np.float32)
-    _, which, counts = np.unique(values[known], return_inverse=True, return_counts=True)
-    scores[known] = ndtri((np.cumsum(counts) - counts / 2) / known.sum())[which]
-    return scores
+    def sharing_codes(self, count: int) -> list[Array]:
+        """Candidates, n_a x `count` each: vertices of b with the same code in a column, or in all of them."""
+        n_a, both = len(self.codes_a), np.vstack([self.codes_a, self.codes_b])
+        keys = list(both.T) + ([_row_codes(both.astype(float))] if both.shape[1] > 1 else [])
+        found = []
+        for key in keys:
+            order = np.argsort(key[n_a:], kind="stable").astype(np.int32)
+            first, stop = (np.searchsorted(key[n_a:][order], key[:n_a], side) for side in ("left", "right"))
+            if (known := (stop > first) & (key[:n_a] >= 0)).any():
+                # Each starts at its own place, so that a large category does not all name the same few.
+                steps = (np.arange(n_a)[:, None] + np.arange(count)) % np.maximum(stop - first, 1)[:, None]
+                found.append(np.where(known[:, None], order.take(first[:, None] + steps, mode="clip"), -1))
+        return found
 
 
-def _whitened(raw: Array, n_a: int) -> Array:
-    scores = np.empty(raw.shape, np.float32)
-    for column, values in enumerate(raw.T):
-        parts = [part[~np.isnan(part)] for part in (values[:n_a], values[n_a:])]
-        low, high = sorted(part.std() if len(part) else 0.0 for part in parts)
-        apart = low > 0 and (high > UNIT_RATIO * low or abs(parts[0].mean() - parts[1].mean()) > high)
-        groups = (values[:n_a], values[n_a:]) if apart else (values,)
-        scores[:, column] = np.concatenate([normal_scores(group) for group in groups])
-    scores -= scores.mean(0)
-    variances, axes = np.linalg.eigh((scores.T @ scores).astype(float) / len(scores))
-    kept = np.flatnonzero(variances > 1e-4 * variances.max())[-MAX_COMPONENTS:]
-    return np.asarray(scores @ (axes[:, kept] / np.sqrt(variances[kept])), np.float32)
+def _tamed(first: Array, second: Array) -> Array:
+    """A column of both graphs, with mean 0 and variance 1, its long tails drawn in, and 0 where missing."""
+    known = ~np.isnan(np.concatenate([first, second]))
+    values = np.concatenate(in_one_unit(first[~np.isnan(first)], second[~np.isnan(second)]))
+    column = np.zeros(len(known), np.float32)
+    if len(values) and np.ptp(values):
+        values = values - np.median(values)
+        values = np.arcsinh(values / (3 * np.median(np.abs(values[values != 0]))))
+        column[known] = (values - values.mean()) / values.std()
+    return column
 
 
 def _row_codes(raw: Array) -> Array:

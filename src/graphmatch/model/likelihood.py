@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from math import lgamma
 
 import numpy as np
+from scipy.special import gammaln
 
 from graphmatch.arrays import Array, inverse
-from graphmatch.model.affinity import hinted_pairs
-from graphmatch.model.channels import VERTEX_BLOCK, Side, kind_of
-from graphmatch.model.noise import Agreement, Noise, agreement, edge_gain
+from graphmatch.model.affinity import Affinity, hinted_pairs
+from graphmatch.model.channels import VERTEX_BLOCK, Side, find_edge
+from graphmatch.model.noise import Agreement, EdgeWeights, Noise, agreement
 from graphmatch.model.problem import Problem
+from graphmatch.model.score import edge_weight
 from graphmatch.native.kernels import kernel
 from graphmatch.native.runtime import in_blocks
 
@@ -27,13 +28,25 @@ WORTH_GIVING_UP = 50_000  # half-edges
 
 @dataclass(frozen=True)
 class Evidence:
-    # The log likelihood ratio against unrelated graphs, less the log of the number of matchings of this
-    # size. Unrelated graphs have any matching above x with a chance of at most about e^-x.
-    surplus: float
-    conserved: float  # the part of the ratio that conserved edges give
-    support: Array  # that part by vertex, each edge counted at both ends
-    hinted: Array  # by vertex: the ratio from features and similarity
+    """Log likelihood ratios against unrelated graphs, less what their fitted rates cost."""
+
+    by_edges: float
+    by_sources: float  # features, scores and full rows
+    naming: float  # the log of the number of matchings like this one
+    support: Array  # by vertex: the ratio from its conserved edges, each counted at both ends
+    hinted: Array  # by vertex: the ratio from the sources
     seen: Agreement
+    affinity: Affinity
+
+    @property
+    def surplus(self) -> float:
+        """Unrelated random graphs have any matching above x with a chance of at most about e^-x."""
+        return self.by_edges + self.by_sources - self.naming
+
+    @property
+    def strength(self) -> Array:
+        """By vertex: its part of all that speaks for the matching."""
+        return np.asarray(self.support / 2 + np.maximum(self.hinted, 0))
 
 
 def weigh(problem: Problem, partner: Array) -> Evidence:
@@ -43,16 +56,22 @@ def weigh(problem: Problem, partner: Array) -> Evidence:
     noise = Noise.measured(channels, seen)
     support = np.empty(n_a, np.float32)
     in_blocks(_weigh_edges, n_a, VERTEX_BLOCK, a, b, partner, seen.landed, noise.edge_weights, support)
-    conserved = float(support.sum(dtype=float)) / 2
     in_a, in_b = partner >= 0, inverse(partner, n_b) >= 0
-    ratio = conserved + (seen.offered_a @ noise.loss_weights[0] + seen.offered_b @ noise.loss_weights[1]) / 2
-    ratio += (
-        noise.gap_bonus(a, in_a)[in_a].sum(dtype=float) + noise.gap_bonus(b, in_b)[in_b].sum(dtype=float)
-    ) / 2
-    hinted, cost = log_matchings(problem, partner)
-    cost += (1 + np.count_nonzero(seen.conserved) / 4) * np.log(2 + in_a.sum())  # for the fitted rates
-    cost += in_a.sum() * min(_regularity(a), _regularity(b))
-    return Evidence(float(ratio + hinted.sum(dtype=float) - cost), conserved, support, hinted, seen)
+    ratio = (
+        support.sum(dtype=float)
+        + seen.offered_a @ noise.loss_weights[0]
+        + seen.offered_b @ noise.loss_weights[1]
+    )
+    ratio += noise.gap_bonus(a, in_a)[in_a].sum(dtype=float) + noise.gap_bonus(b, in_b)[in_b].sum(dtype=float)
+    rate_cost = np.log(2 + in_a.sum())
+    rates = 1 + (np.count_nonzero(seen.conserved) + np.count_nonzero(seen.closeness)) / 4
+    rows = np.flatnonzero(in_a & (problem.seeds < 0))
+    hinted, affinity = np.zeros(n_a, np.float32), problem.sources.fit(partner)
+    if problem.sources.any:
+        hinted[rows] = hinted_pairs(affinity, rows, partner[rows, None])[:, 0]
+    by_sources = hinted.sum(dtype=float) - affinity.n_rates / 4 * rate_cost
+    naming = _log_matchings(problem, rows, partner[rows])
+    return Evidence(float(ratio / 2 - rates * rate_cost), by_sources, naming, support, hinted, seen, affinity)
 
 
 def hopeless(problem: Problem, partner: Array) -> bool:
@@ -63,25 +82,10 @@ def hopeless(problem: Problem, partner: Array) -> bool:
     return bool(weigh(problem, partner).surplus < -HOPELESS_SHORTFALL * cost)
 
 
-def log_matchings(problem: Problem, partner: Array) -> tuple[Array, float]:
-    """Each pair's ratio from features and similarity, and the log of the choices that such a matching had."""
-    rows = np.flatnonzero((partner >= 0) & (problem.seeds < 0)).astype(np.int32)
-    hinted, cost = np.zeros(len(partner), np.float32), _log_matchings(problem, rows, partner[rows])
-    if problem.sources.any:
-        affinity = problem.sources.weigh(partner)
-        hinted[rows] = hinted_pairs(affinity, rows, partner[rows])
-        cost += (
-            (len(affinity.by_bin) + len(affinity.by_knot) + len(affinity.other_code))
-            / 2
-            * np.log(2 + len(rows))
-        )
-    return hinted, cost
-
-
 def best_surplus(problem: Problem, partner: Array, whole: Evidence) -> float:
     """The surplus of the matching or, if larger, of its best pairs: weak pairs cost more than they say."""
-    surplus, parts = whole.surplus, [whole.support, whole.support + whole.hinted][: 1 + problem.hinted]
-    for strength in parts if surplus < DECISIVE and (partner >= 0).any() else []:
+    surplus, strength = whole.surplus, whole.strength
+    if surplus < DECISIVE and (partner >= 0).any():
         for least in np.unique(np.quantile(strength[partner >= 0], [0.2, 0.5, 0.8, 0.95])):
             core = np.where((strength >= least) | (problem.seeds >= 0), partner, -1)
             surplus = max(surplus, weigh(problem, core).surplus)
@@ -98,43 +102,32 @@ def _log_matchings(problem: Problem, rows: Array, columns: Array) -> float:
     )
     cells = np.bincount(class_a[rows] * (class_b.max() + 1) + class_b[columns])
     cells = cells[cells > 0]
-    cost = float(np.log1p(cells).sum() / 2 + len(cells)) - _log_factorials(cells)
+    cost = np.log1p(cells).sum() / 2 + len(cells) - gammaln(cells + 1).sum()
     free_a, free_b = problem.seeds < 0, inverse(problem.seeds, b.n) < 0
     for classes, free, taken in ((class_a, free_a, rows), (class_b, free_b, columns)):
         sizes = np.bincount(classes[free])
-        cost += _log_factorials(sizes) - _log_factorials(
-            sizes - np.bincount(classes[taken], minlength=len(sizes))
+        cost += np.sum(
+            gammaln(sizes + 1) - gammaln(sizes - np.bincount(classes[taken], minlength=len(sizes)) + 1)
         )
-    return cost
-
-
-def _log_factorials(counts: Array) -> float:
-    return sum(lgamma(count + 1) for count in counts.tolist())
-
-
-def _regularity(side: Side) -> float:
-    """Per vertex: how much likelier degrees as even as these make any agreement than binomial ones do."""
-    if side.uneven or len(side.idx) == 0:
-        return 0.0
-    counts = np.bincount(side.degree)
-    degrees, p, others = np.flatnonzero(counts), side.density, side.n - 1
-    binomial = np.array([lgamma(others + 1) - lgamma(k + 1) - lgamma(others - k + 1) for k in degrees])
-    chance = binomial + degrees * np.log(p) + (others - degrees) * np.log1p(-p)
-    shares = counts[degrees] / side.n
-    return max(float(shares @ (np.log(shares) - chance)) - len(degrees) / (2 * side.n), 0.0)
+    return float(cost)
 
 
 @kernel
 def _weigh_edges(
-    start: int, stop: int, a: Side, b: Side, partner: Array, landed: Array, weights: Array, support: Array
+    start: int,
+    stop: int,
+    a: Side,
+    b: Side,
+    partner: Array,
+    landed: Array,
+    weights: EdgeWeights,
+    support: Array,
 ) -> None:
+    all_alike = not (a.uneven or b.uneven or len(a.kind) or len(a.place))  # then any edge of b will do
     for i in range(start, stop):
-        total = 0.0
+        total, k = 0.0, partner[i]
         for edge in range(a.ptr[i], a.ptr[i + 1]):
             if landed[edge]:
-                j = a.idx[edge]
-                hubs = (
-                    a.hub[i] + a.hub[j] + b.hub[partner[i]] + b.hub[partner[j]] if a.uneven or b.uneven else 0
-                )
-                total += edge_gain(weights[kind_of(a, edge), landed[edge] - 1], -hubs)
+                found = 0 if all_alike else find_edge(b.ptr, b.idx, k, partner[a.idx[edge]])
+                total += edge_weight(a, b, weights, i, edge, k, found)
         support[i] = total

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from graphmatch.arrays import Array, inverse
-from graphmatch.model.channels import VERTEX_BLOCK, Channels, Side, find_edge, kind_of
+from graphmatch.model.channels import FINEST, VERTEX_BLOCK, Channels, Side, closeness, find_edge, kind_of
+from graphmatch.model.curves import fit_ratios
 from graphmatch.native.kernels import f32, inner, kernel
 from graphmatch.native.runtime import in_blocks
 from graphmatch.native.simd import prefetch
@@ -22,6 +24,13 @@ LEVEL_GAP = 2.0
 KIND_SMOOTHING = 8.0
 
 
+class EdgeWeights(NamedTuple):
+    """What conserving an edge adds to the log likelihood, at ordinary degrees: the sum of two entries."""
+
+    by_kinds: Array
+    by_closeness: Array
+
+
 @dataclass(frozen=True)
 class Agreement:
     """What one matching does to the edges. Counts are of half-edges between matched vertices."""
@@ -30,6 +39,7 @@ class Agreement:
     conserved: Array  # by kind in a and kind in b
     offered_a: Array  # by kind
     offered_b: Array
+    closeness: Array  # conserved ones, by the closeness of their places
 
     @property
     def survival(self) -> tuple[float, float]:
@@ -43,6 +53,7 @@ class Noise:
     survival_a: Array  # by kind: the chance that an edge of a is in b, when both its ends are
     survival_b: Array
     kinship: Array  # by kind in a and kind in b: how much likelier than chance a conserved edge has them
+    by_closeness: Array  # the log of the same for their places, given their kinds
 
     @classmethod
     def assumed(cls, channels: Channels, survival: float) -> Noise:
@@ -50,7 +61,9 @@ class Noise:
         ratio = (channels.b.density * channels.b.n / (channels.a.density * channels.a.n)) ** 0.5
         ones = np.ones(channels.n_kinds)
         kinship = 1 - FIRST_KIND_TRUST + FIRST_KIND_TRUST * _assumed_kinship(channels)
-        return cls(channels, survival * min(1, ratio) * ones, survival * min(1, 1 / ratio) * ones, kinship)
+        by_closeness = _closeness_ratios(channels, np.outer(*channels.shares) * kinship, np.zeros(FINEST + 1))
+        survivals = survival * min(1, ratio) * ones, survival * min(1, 1 / ratio) * ones
+        return cls(channels, *survivals, kinship, by_closeness)
 
     @classmethod
     def measured(cls, channels: Channels, seen: Agreement) -> Noise:
@@ -60,7 +73,10 @@ class Noise:
         survival_b = (kept_b + KIND_SMOOTHING * overall_b) / (seen.offered_b + KIND_SMOOTHING)
         chance = np.outer(kept_a + 0.5, kept_b + 0.5) / (kept_a.sum() + channels.n_kinds / 2)
         slack = KIND_SMOOTHING / 4
-        return cls(channels, survival_a, survival_b, (seen.conserved + slack) / (chance + slack))
+        by_closeness = _closeness_ratios(channels, seen.conserved + 1e-3, seen.closeness / 2)
+        return cls(
+            channels, survival_a, survival_b, (seen.conserved + slack) / (chance + slack), by_closeness
+        )
 
     @cached_property
     def mean_survival(self) -> tuple[float, float]:
@@ -89,24 +105,35 @@ class Noise:
         )
 
     @cached_property
-    def edge_weights(self) -> Array:
-        """By kinds: what conserving an edge adds to the log likelihood, at ordinary degrees."""
+    def edge_weights(self) -> EdgeWeights:
         s_a, s_b = self.mean_survival
         conserved = np.log(
             self.lift * np.sqrt(s_b / s_a / (self.channels.a.density * self.channels.b.density))
         )
         loss_a, loss_b = self.loss_weights
-        return np.asarray(conserved - self.gap_weight - loss_a[:, None] - loss_b, np.float32)
+        by_kinds = np.asarray(conserved - self.gap_weight - loss_a[:, None] - loss_b, np.float32)
+        return EdgeWeights(by_kinds, self.by_closeness)
 
     @cached_property
     def typical_weight(self) -> float:
         shares_a, shares_b = self.channels.shares
-        return max(float(shares_a @ self.edge_weights.max(1) + shares_b @ self.edge_weights.max(0)) / 2, 1.0)
+        by_kinds = self.edge_weights.by_kinds
+        return max(float(shares_a @ by_kinds.max(1) + shares_b @ by_kinds.max(0)) / 2, 1.0)
 
     def gap_bonus(self, side: Side, present: Array) -> Array:
         """Per vertex: its half of `gap_weight` over all the present vertices, in proportion to degrees."""
         appetite = np.exp(2 * side.hub)
         return np.asarray(appetite * np.float32(self.gap_weight / 2 * float(appetite @ present)))
+
+
+def _closeness_ratios(channels: Channels, conserved: Array, seen: Array) -> Array:
+    levels = np.arange(FINEST + 1)
+    chance = np.tensordot(conserved, channels.chance_closeness) if len(channels.a.place) else np.zeros(0)
+    if not chance.any():
+        return np.zeros(len(levels), np.float32)
+    edges = len(channels.a.idx)
+    curve = fit_ratios(levels, chance * (16 * edges / chance.sum()), seen, 1 / edges)
+    return np.asarray(np.interp(levels, *curve), np.float32)
 
 
 def _assumed_kinship(channels: Channels) -> Array:
@@ -135,15 +162,17 @@ def edge_gain(weight: float, shift: float) -> float:
 def agreement(channels: Channels, partner: Array) -> Agreement:
     a, b, kinds = channels.a, channels.b, channels.n_kinds
     landed = np.empty(len(a.idx), np.uint8)
-    conserved = sum(in_blocks(_land, a.n, VERTEX_BLOCK, a, b, partner, landed, kinds))
+    counts = in_blocks(_land, a.n, VERTEX_BLOCK, a, b, partner, landed, kinds)
+    table, close = (np.sum(part, 0) for part in zip(*counts, strict=True))
     offered_b = sum(in_blocks(_offer, b.n, VERTEX_BLOCK, b, inverse(partner, b.n), kinds))
-    table = np.asarray(conserved)
-    return Agreement(landed, table[:, 1:], table.sum(1), np.asarray(offered_b))
+    return Agreement(landed, table[:, 1:], table.sum(1), np.asarray(offered_b), close)
 
 
 @kernel
-def _land(start: int, stop: int, a: Side, b: Side, partner: Array, landed: Array, kinds: int) -> Array:
-    counts = np.zeros((kinds, kinds + 1), np.int64)
+def _land(
+    start: int, stop: int, a: Side, b: Side, partner: Array, landed: Array, kinds: int
+) -> tuple[Array, Array]:
+    counts, close = np.zeros((kinds, kinds + 1), np.int64), np.zeros(FINEST + 1, np.int64)
     for i in range(start, stop):
         k = partner[i]
         prefetch(b.ptr, partner[min(i + 12, stop - 1)])
@@ -155,7 +184,9 @@ def _land(start: int, stop: int, a: Side, b: Side, partner: Array, landed: Array
                 found = find_edge(b.ptr, b.idx, k, image)
                 landed[edge] = 0 if found < 0 else 1 + kind_of(b, found)
                 counts[kind_of(a, edge), landed[edge]] += 1
-    return counts
+                if found >= 0 and len(a.place):
+                    close[closeness(a.place[edge], b.place[found])] += 1
+    return counts, close
 
 
 @kernel

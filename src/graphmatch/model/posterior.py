@@ -7,15 +7,15 @@ left loose stands for two things at once: it has no partner, or it has one with 
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 
 from graphmatch.arrays import Array, inverse
-from graphmatch.model.affinity import Affinity
+from graphmatch.model.affinity import Affinity, hinted_pairs
 from graphmatch.model.channels import Side, neighbour_sums
 from graphmatch.model.noise import Agreement, Noise
 from graphmatch.model.problem import Problem
+from graphmatch.model.score import Energy
 
 OVERLAP_ROUNDS = 12
 # With this share of either graph matched, the loose vertices hardly bias the rates.
@@ -28,23 +28,12 @@ HUB_DISCOUNT = 1.5
 LARGEST_LOAD = 30.0
 
 
-class Energy(NamedTuple):
-    """As kernels take it."""
-
-    weights: Array
-    first_edge: float
-    field_a: Array
-    field_b: Array
-    load_a: Array  # the part of the field that comes from losing every edge
-    load_b: Array
-    share: Array  # per vertex of a: the mean share of their weight that its edges get
-
-
 @dataclass(frozen=True)
 class Posterior:
     sides: list[Side]  # a and b, with tempered edges
     noise: Noise
     affinity: Affinity
+    suggested: Array  # as in `Problem.suggested`
     energy: Energy
     present_a: Array  # per vertex: the chance that it is in both graphs, should it be loose
     present_b: Array
@@ -54,7 +43,8 @@ class Posterior:
         channels, (tempered, shares) = problem.channels, _tempered(problem, seen)
         sides, offered = (channels.a, channels.b), [seen.offered_a, seen.offered_b]
         matched = partner >= 0, inverse(partner, channels.b.n) >= 0
-        affinity = problem.sources.weigh(partner)
+        affinity = problem.sources.fit(partner)
+        likeness = affinity.level_gain + _likeness_of_loose(problem, affinity, matched)
         lumps: list[Array] = []
         for _ in range(2 if max(np.mean(matched[0]), np.mean(matched[1])) < NEARLY_ALL else 1):
             for g, lump in enumerate(lumps):  # a loose vertex that is present has lost its edges too
@@ -69,23 +59,44 @@ class Posterior:
                 for side, mine, loss, share in zip(tempered, matched, noise.loss_weights, shares, strict=True)
             ]
             loose = [load[~mine] for load, mine in zip(loads, matched, strict=True)]
-            log_odds, pulls = _balance_loose(loose, affinity.level_gain, *problem.shape)
+            log_odds, pulls = _balance_loose(loose, likeness, *problem.shape)
             lumps = [_log1p_exp(load + pull) for load, pull in zip(loads, pulls, strict=True)]
         fields = loads[0] - lumps[0] + np.float32(log_odds), loads[1] - lumps[1]
-        energy = Energy(noise.edge_weights, noise.typical_weight, *fields, loads[0], loads[1], shares[0])
-        return cls(tempered, noise, affinity, energy, -np.expm1(-lumps[0]), -np.expm1(-lumps[1]))
+        lookalike_cost = log_odds + float(np.log(channels.b.n))
+        energy = Energy(noise.edge_weights, noise.typical_weight, *fields, *loads, shares[0], lookalike_cost)
+        return cls(
+            tempered,
+            noise,
+            affinity,
+            problem.suggested(affinity),
+            energy,
+            -np.expm1(-lumps[0]),
+            -np.expm1(-lumps[1]),
+        )
+
+
+def _likeness_of_loose(problem: Problem, affinity: Affinity, matched: tuple[Array, Array]) -> float:
+    """The sources' log ratio for two loose vertices that no source puts together."""
+    rows, columns = (np.flatnonzero(~mine)[:16] for mine in matched)
+    if not (problem.sources.any and len(rows) and len(columns)):
+        return 0.0
+    ratios = hinted_pairs(affinity, rows, columns[None])
+    return float(np.log(np.exp(ratios.clip(-30, 0)).mean()))
 
 
 def _tempered(problem: Problem, seen: Agreement) -> tuple[list[Side], list[Array]]:
     """Both sides with their tempers and hub discounts, and each vertex's mean temper."""
     plain = problem.channels.a, problem.channels.b
     sides = [side._replace(hub=side.hub * np.float32(HUB_DISCOUNT)) for side in plain]
-    if not problem.tempers:
+    if not problem.structure.tempers:
         return sides, [np.ones(side.n, np.float32) for side in sides]
     # The less noise there is, the more a missing edge says even inside a clique.
     clarity = -np.log1p(-np.array(seen.survival)).sum()
     power = np.float32(min((ORDINARY_CLARITY / clarity) ** 0.7, 1.25) / 2)
-    sides = [side._replace(temper=temper**power) for side, temper in zip(sides, problem.tempers, strict=True)]
+    sides = [
+        side._replace(temper=temper**power)
+        for side, temper in zip(sides, problem.structure.tempers, strict=True)
+    ]
     sums = [neighbour_sums(side, np.ones(side.n), np.ones(problem.channels.n_kinds)) for side in sides]
     return sides, [
         ((total + 1e-3) / (side.degree + 1e-3)).astype(np.float32)

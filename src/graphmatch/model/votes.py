@@ -11,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from graphmatch.arrays import Array
-from graphmatch.model.channels import Side, find_edge, kind_of, temper_of
-from graphmatch.model.noise import edge_gain
+from graphmatch.model.channels import Side, closeness, find_edge, kind_of, reverse_kind_of, temper_of
+from graphmatch.model.kinds import PLACE
+from graphmatch.model.noise import EdgeWeights, edge_gain
 from graphmatch.native.kernels import inner
 from graphmatch.native.simd import prefetch
 
@@ -34,6 +35,7 @@ VOTER = np.dtype(
         ("strength", "f4"),
         ("cost", "i4"),
         ("temper", "f4"),
+        *PLACE.descr,
     ]
 )
 CANDIDATE = np.dtype(
@@ -70,20 +72,17 @@ def make_ballot(b: Side, most_voters: int, budget: int) -> Ballot:
 
 
 @inner
-def enrol(
-    ballot: Ballot,
-    count: int,
-    source: int,
-    partner: int,
-    kind: int,
-    strength: float,
-    cost: int,
-    temper: float,
-) -> int:
-    """Add a voter. `strength` is added to the edge's weight; `cost` puts doubtful voters later in line."""
+def enrol(ballot: Ballot, count: int, a: Side, edge: int, partner: int, strength: float, cost: int) -> int:
+    """Add the neighbour at `edge` as a voter for the neighbours of its `partner`.
+
+    `strength` is added to the edge's weight; `cost` puts doubtful voters later in line.
+    """
     voter = ballot.voters[count]
-    voter["source"], voter["partner"], voter["kind"] = source, partner, kind
-    voter["strength"], voter["cost"], voter["temper"] = strength, cost, temper
+    voter["source"], voter["partner"], voter["kind"] = a.idx[edge], partner, reverse_kind_of(a, edge)
+    voter["strength"], voter["cost"], voter["temper"] = strength, cost, temper_of(a, edge)
+    if len(a.place):
+        place = a.place[edge]
+        voter["type"], voter["rank"], voter["ties"] = place["type"], place["rank"], place["ties"]
     return count + 1
 
 
@@ -116,11 +115,14 @@ def clear(ballot: Ballot, count: int) -> None:
 
 
 @inner
-def _vote(ballot: Ballot, position: int, v: int, b: Side, weights: Array, edge: int) -> None:
+def _vote(ballot: Ballot, position: int, v: int, b: Side, weights: EdgeWeights, edge: int) -> None:
     candidate, voter = ballot.candidates[position], ballot.voters[v]
     shift = voter["strength"] - b.hub[candidate["vertex"]] if b.uneven else voter["strength"]
     earlier = candidate["last"] if candidate["last_source"] == voter["source"] else np.float32(0)
-    gain = edge_gain(weights[voter["kind"], kind_of(b, edge)], shift - earlier)
+    weight = weights.by_kinds[voter["kind"], kind_of(b, edge)]
+    if len(b.place):
+        weight += weights.by_closeness[closeness(voter, b.place[edge])]
+    gain = edge_gain(weight, shift - earlier)
     candidate["total"] += gain * voter["temper"] * temper_of(b, edge)
     candidate["last"], candidate["last_source"] = earlier + gain, voter["source"]
     if earlier + gain > candidate["best"]:
@@ -154,7 +156,7 @@ def _affordable_class(ballot: Ballot, voters: int, budget: int, b: Side) -> tupl
 
 @inner
 def count_votes(
-    ballot: Ballot, voters: int, pinned: int, placed: bool, b: Side, weights: Array, chance: int
+    ballot: Ballot, voters: int, pinned: int, placed: bool, b: Side, weights: EdgeWeights, chance: int
 ) -> int:
     """Add the voters' candidates to the `pinned` ones already nominated, and return how many there are.
 
@@ -168,16 +170,7 @@ def count_votes(
         voter = ballot.voters[v]
         first, stop = b.ptr[voter["partner"]], b.ptr[voter["partner"] + 1]
         if voter["cost"] > limit or (voter["cost"] == limit and stop - first > left):
-            late = enrol(
-                ballot,
-                late,
-                voter["source"],
-                voter["partner"],
-                voter["kind"],
-                voter["strength"],
-                0,
-                voter["temper"],
-            )
+            ballot.voters[late], late = voter, late + 1
             continue
         left -= (stop - first) * (voter["cost"] == limit)
         for edge in range(first, stop):
@@ -203,7 +196,9 @@ def _sample_hub(ballot: Ballot, late: int, count: int, budget: int, b: Side, cha
 
 
 @inner
-def _ask_late_voters(ballot: Ballot, late: int, pinned: int, count: int, b: Side, weights: Array) -> None:
+def _ask_late_voters(
+    ballot: Ballot, late: int, pinned: int, count: int, b: Side, weights: EdgeWeights
+) -> None:
     top = np.float32(0)
     for position in range(count):
         top = max(top, ballot.candidates[position]["total"])

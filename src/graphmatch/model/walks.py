@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
 
 from graphmatch.arrays import Array
-from graphmatch.model.channels import Side, find_edge
+from graphmatch.model.channels import Channels, Side, find_edge
 from graphmatch.native.kernels import kernel
 from graphmatch.native.runtime import in_blocks
 
@@ -19,6 +22,30 @@ CLUSTERING_COST = 1.0
 LEAST_TEMPER = 0.2
 # Directions and weights tell the members of a clique apart, so such edges are all tempered alike, by this.
 CLUSTERING_COST_WITH_KINDS = 2.7
+
+
+@dataclass(frozen=True)
+class Shape:
+    """What two graphs are like, as far as the model cares."""
+
+    channels: Channels
+
+    @cached_property
+    def clustering(self) -> float:
+        return (closure(self.channels.a) + closure(self.channels.b)) / 2
+
+    @cached_property
+    def like_random(self) -> bool:
+        """Whether the graphs look like Erdős–Rényi ones: binomial degrees, and few short cycles."""
+        sides = self.channels.a, self.channels.b
+        regular = any(side.degree.var() < 0.5 * len(side.idx) / side.n * (1 - side.density) for side in sides)
+        return not (regular or any(side.uneven for side in sides) or self.clustering)
+
+    @cached_property
+    def tempers(self) -> list[Array]:
+        """For a and b: `edge_tempers`, or nothing when the graphs are not clustered."""
+        sides = (self.channels.a, self.channels.b) if self.clustering else ()
+        return [edge_tempers(side, self.clustering) for side in sides]
 
 
 def affordable_lengths(side: Side) -> int:

@@ -13,11 +13,10 @@ import numpy as np
 import scipy.sparse as sp
 
 from graphmatch.arrays import Array, Sparse, inverse
-from graphmatch.model.affinity import Affinity, alike
-from graphmatch.model.channels import Side, find_edge, kind_of, reverse_kind_of, temper_of
-from graphmatch.model.noise import edge_gain
-from graphmatch.model.posterior import Energy, Posterior
-from graphmatch.model.problem import Problem
+from graphmatch.model.affinity import Affinity
+from graphmatch.model.channels import Side, find_edge
+from graphmatch.model.posterior import Posterior
+from graphmatch.model.score import Energy, edge_weight, pair_weight
 from graphmatch.model.votes import Ballot, clear, count_votes, enrol, locate, make_ballot, nominate
 from graphmatch.native.kernels import i32, inner, kernel
 from graphmatch.native.runtime import heed_interrupt
@@ -36,9 +35,6 @@ DOUBTLESS, REST = 0.003, 5
 VISITS_PER_CALL = 20_000
 # The sharpness at which a visit takes the best choice.
 GREEDY = 30.0
-# A few vertices of a real network change most of their edges. For those, what is left of the weight of a
-# conserved edge and of a lost one, and the log odds of being one.
-REWIRED_GAIN, REWIRED_LOSS, REWIRED_LOG_ODDS = 0.5, 0.2, -4.0
 
 
 class Walk(NamedTuple):
@@ -46,6 +42,7 @@ class Walk(NamedTuple):
     owner: Array
     locked: Array  # over b: held by a vertex that does not move
     support: Array  # over a: the weight of its conserved edges
+    explained: Array  # over a: `_explained` at its last visit
     tracked: Array  # a row per moving vertex; the first is its partner at the start, and stays
     chances: Array
     resting: Array  # sweeps that a moving vertex sits out, because its last choice was beyond doubt
@@ -53,10 +50,8 @@ class Walk(NamedTuple):
 
 
 class Chain:
-    def __init__(
-        self, problem: Problem, posterior: Posterior, partner: Array, movers: Array, rng: np.random.Generator
-    ) -> None:
-        self.problem, self.posterior, self.movers, self.recorded = problem, posterior, movers, 0
+    def __init__(self, posterior: Posterior, partner: Array, movers: Array, rng: np.random.Generator) -> None:
+        self.posterior, self.movers, self.recorded = posterior, movers, 0
         a, b = posterior.sides
         owner = inverse(partner, b.n)
         locked = np.append(owner >= 0, False)
@@ -68,6 +63,7 @@ class Chain:
             partner.copy(),
             owner,
             locked,
+            np.zeros(a.n, np.float32),
             np.zeros(a.n, np.float32),
             tracked,
             chances,
@@ -85,7 +81,7 @@ class Chain:
         """Visit every mover. Weights are raised to the power `sharpness`."""
         posterior = self.posterior
         a, b = posterior.sides
-        fixed = a, b, self.walk, posterior.energy, posterior.affinity, self.problem.suggested
+        fixed = a, b, self.walk, posterior.energy, posterior.affinity, posterior.suggested
         for start in range(0, len(self.movers), VISITS_PER_CALL):
             heed_interrupt()
             stop = min(start + VISITS_PER_CALL, len(self.movers))
@@ -106,7 +102,7 @@ class Chain:
         rows = np.concatenate([np.flatnonzero(still).astype(np.int32), self.movers[row]])
         columns = np.concatenate([self.partner[still], self.walk.tracked[row, place]])
         values = np.concatenate([np.ones(still.sum(), np.float32), chances])
-        return sp.csr_array((values, (rows, columns)), shape=self.problem.shape)
+        return sp.csr_array((values, (rows, columns)), shape=(len(self.partner), len(self.walk.owner)))
 
 
 @inner
@@ -114,16 +110,6 @@ def _draw(state: Array) -> float:
     """Uniform in [0, 1), from a linear congruential generator's top bits."""
     state[0] = state[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
     return float(state[0] >> np.uint64(40)) / (1 << 24)
-
-
-@inner
-def edge_weight(a: Side, b: Side, energy: Energy, i: int, edge_a: int, k: int, edge_b: int) -> float:
-    hubs = a.hub[i] + a.hub[a.idx[edge_a]] + b.hub[k] + b.hub[b.idx[edge_b]]
-    return (
-        edge_gain(energy.weights[kind_of(a, edge_a), kind_of(b, edge_b)], -hubs)
-        * temper_of(a, edge_a)
-        * temper_of(b, edge_b)
-    )
 
 
 @kernel
@@ -137,7 +123,7 @@ def _support(a: Side, b: Side, walk: Walk, energy: Energy, i: int, k: int, sprea
             found = find_edge(b.ptr, b.idx, k, image) if from_a else find_edge(a.ptr, a.idx, i, image)
             if found >= 0:
                 edge_a, edge_b = (edge, found) if from_a else (found, edge)
-                weight = edge_weight(a, b, energy, i, edge_a, k, edge_b)
+                weight = edge_weight(a, b, energy.weights, i, edge_a, k, edge_b)
                 total += weight
                 if spread:
                     walk.support[a.idx[edge_a]] += spread * weight
@@ -164,12 +150,23 @@ def _move(a: Side, b: Side, walk: Walk, energy: Energy, i: int, k: int) -> None:
 
 
 @inner
-def pair_weight(energy: Energy, affinity: Affinity, i: int, k: int, support: float) -> float:
-    # However much a vertex's edges repeat each other, the first one tells where in the graph it is.
-    share, load = energy.share[i], energy.load_a[i] + energy.load_b[k]
-    gain = support + (1 - share) * min(support / share, energy.first_edge)
-    rewired = REWIRED_GAIN * gain - (1 - REWIRED_LOSS) * load + REWIRED_LOG_ODDS
-    return float(energy.field_a[i] + energy.field_b[k] + alike(affinity, i, k) + max(gain, rewired))
+def _worth(walk: Walk, energy: Energy, affinity: Affinity, i: int, k: int, support: float) -> float:
+    return pair_weight(energy, affinity, i, k, support) - float(walk.explained[i])
+
+
+@inner
+def _explained(walk: Walk, energy: Energy, i: int, ballot: Ballot, count: int) -> float:
+    """What a vertex gains by staying loose, because its edges are much like those of a vertex that is taken.
+
+    An orphan in a community fits its neighbours' partners far better than chance, and so does a false partner.
+    """
+    best = np.float32(-np.inf)
+    for position in range(count):
+        k, support = ballot.candidates[position]["vertex"], ballot.candidates[position]["total"]
+        if support > best and walk.owner[k] >= 0 and walk.owner[k] != i:
+            best = max(best, support + energy.load_b[k])
+    ratio = best + (1 - energy.share[i]) * energy.first_edge + energy.field_a[i] - energy.lookalike_cost
+    return float(max(ratio, 0) + np.log1p(np.exp(-abs(ratio))))
 
 
 @inner
@@ -186,22 +183,22 @@ def _displace(
 ) -> tuple[float, float]:
     """The log weights of i taking k while its owner goes loose, and while its owner takes i's partner."""
     rival, old = walk.owner[k], walk.partner[i]
-    own, held = pair_weight(energy, affinity, i, k, support), float(walk.support[rival])
+    own, held = _worth(walk, energy, affinity, i, k, support), float(walk.support[rival])
     before, after = 0.0, 0.0  # the edge between the two, if they conserve one
     edge_b = find_edge(b.ptr, b.idx, old, k) if old >= 0 else -1
     edge_a = find_edge(a.ptr, a.idx, i, rival) if edge_b >= 0 else -1
     if edge_a >= 0:
-        before = edge_weight(a, b, energy, i, edge_a, old, edge_b)
-        after = edge_weight(a, b, energy, i, edge_a, k, find_edge(b.ptr, b.idx, k, old))
-    evicting = own - pair_weight(energy, affinity, rival, k, held - before)
+        before = edge_weight(a, b, energy.weights, i, edge_a, old, edge_b)
+        after = edge_weight(a, b, energy.weights, i, edge_a, k, find_edge(b.ptr, b.idx, k, old))
+    evicting = own - _worth(walk, energy, affinity, rival, k, held - before)
     # The rival can hardly fit i's partner better than i fits either.
     hope = max(float(walk.support[i]), support + after) + energy.first_edge
-    if old < 0 or evicting + pair_weight(energy, affinity, rival, old, hope) < bar:
+    if old < 0 or evicting + _worth(walk, energy, affinity, rival, old, hope) < bar:
         return evicting, -np.inf
     gained = _support(a, b, walk, energy, rival, old, 0.0)
     # The edge between the two counts once: here with i, as it does when i stays.
-    own_gain = pair_weight(energy, affinity, i, k, support + after) - own
-    return evicting, evicting + own_gain + pair_weight(energy, affinity, rival, old, gained)
+    own_gain = _worth(walk, energy, affinity, i, k, support + after) - own
+    return evicting, evicting + own_gain + _worth(walk, energy, affinity, rival, old, gained)
 
 
 @inner
@@ -247,16 +244,7 @@ def _visit(
             j = a.idx[edge]
             if walk.partner[j] >= 0:
                 strength = -(a.hub[i] + a.hub[j] + b.hub[walk.partner[j]])
-                voters = enrol(
-                    ballot,
-                    voters,
-                    j,
-                    walk.partner[j],
-                    reverse_kind_of(a, edge),
-                    strength,
-                    0,
-                    temper_of(a, edge),
-                )
+                voters = enrol(ballot, voters, a, edge, walk.partner[j], strength, 0)
         for place in range(-1, suggested.shape[1]):
             k = old if place < 0 else suggested[i, place]
             if k >= 0:
@@ -264,6 +252,8 @@ def _visit(
         count = count_votes(
             ballot, voters, pinned, old >= 0, b, energy.weights, int(_draw(walk.random) * (1 << 24))
         )
+
+        walk.explained[i] = _explained(walk, energy, i, ballot, count)
 
         # "score" becomes the weight of taking a candidate, and "last" that of swapping with its owner.
         most = np.float32(0)
@@ -284,7 +274,7 @@ def _visit(
             taking, swapping = -np.inf, -np.inf
             if not walk.locked[k] and (position < pinned or support > least):
                 if walk.owner[k] < 0 or k == old:
-                    taking = pair_weight(energy, affinity, i, k, support)
+                    taking = _worth(walk, energy, affinity, i, k, support)
                 elif position < pinned or support > ordinary or position & (stride - 1) == turn:
                     taking, swapping = _displace(a, b, walk, energy, affinity, i, k, support, top - reach)
             candidate["score"], candidate["last"] = taking, swapping

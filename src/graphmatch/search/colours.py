@@ -8,6 +8,7 @@ import numpy as np
 
 from graphmatch.arrays import Array
 from graphmatch.model.channels import VERTEX_BLOCK, Side, kind_of
+from graphmatch.model.kinds import MAX_KINDS
 from graphmatch.model.walks import affordable_lengths, closed_walks
 from graphmatch.native.kernels import inner, kernel
 from graphmatch.native.runtime import in_blocks
@@ -59,25 +60,25 @@ def alike_classes(side: Side, colour: Array) -> Array:
     return classes
 
 
-def isomorphism(a: Side, b: Side, colour_a: Array, colour_b: Array) -> Array | None:
-    """A map that keeps the colours and that refinement finds no fault with, or None."""
+def isomorphism(a: Side, b: Side, colour_a: Array, colour_b: Array, seed: int) -> tuple[Array, float] | None:
+    """A map that keeps the colours and that refinement finds no fault with, and the log of their number."""
     if a.n != b.n or not np.array_equal(np.bincount(a.degree), np.bincount(b.degree)):
         return None
     ptr, idx = np.concatenate([a.ptr, b.ptr[1:] + a.ptr[-1]]), np.concatenate([a.idx, b.idx + np.int32(a.n)])
-    both = a._replace(ptr=ptr, idx=idx, kind=np.concatenate([a.kind, b.kind]), hub=np.tile(a.hub, 2))
+    kind, place = np.concatenate([a.kind, b.kind]), np.concatenate([a.place, b.place])
+    both, log_ways = a._replace(ptr=ptr, idx=idx, kind=kind, place=place, hub=np.tile(a.hub, 2)), 0.0
     vertices, colour = _unresolved(both, np.concatenate([colour_a, colour_b]), 2)
     if not np.array_equal(np.sort(colour[: a.n]), np.sort(colour[a.n :])):
         return None
     if len(vertices):
         part, cells = both.among(vertices), _partition(colour[vertices])
-        if not _pair_off(
-            part, cells, len(vertices) // 2, SEARCH_STEPS + SEARCH_STEPS_PER_EDGE * len(part.idx)
-        ):
+        budget = SEARCH_STEPS + SEARCH_STEPS_PER_EDGE * len(part.idx)
+        if (log_ways := _pair_off(part, cells, len(vertices) // 2, budget, seed)) < 0:
             return None
         colour[vertices] = mixed(colour[vertices], cells.cell)
     partner = np.empty(a.n, np.int32)
     partner[np.argsort(colour[: a.n])] = np.argsort(colour[a.n :])
-    return partner
+    return partner, log_ways
 
 
 def _unresolved(side: Side, colour: Array, copies: int) -> tuple[Array, Array]:
@@ -128,13 +129,18 @@ def _scramble(x: np.uint64, kind: int) -> np.uint64:
     return (x ^ (x >> np.uint64(31))) * np.uint64(0x94D049BB133111EB)
 
 
+@inner
+def _edge_colour(side: Side, edge: int) -> int:
+    return kind_of(side, edge) + (MAX_KINDS * np.int64(side.place[edge]["rank"]) if len(side.place) else 0)
+
+
 @kernel
 def _rehash(start: int, stop: int, side: Side, vertices: Array, colour: Array, fresh: Array) -> None:
     for row in range(start, stop):
         i = vertices[row]
         total = _scramble(colour[i], 99)
         for edge in range(side.ptr[i], side.ptr[i + 1]):
-            total += _scramble(colour[side.idx[edge]], kind_of(side, edge))
+            total += _scramble(colour[side.idx[edge]], _edge_colour(side, edge))
         fresh[row] = total
 
 
@@ -184,7 +190,7 @@ def _refine(side: Side, cells: Cells, half: int) -> bool:
                         cells.touched[touched], touched = cell, touched + 1
                     cells.marked[cell] += 1
                     _put(cells, j, cells.stop[cell] - cells.marked[cell])
-                cells.marks[j] += _scramble(np.uint64(0), kind_of(side, edge))
+                cells.marks[j] += _scramble(np.uint64(0), _edge_colour(side, edge))
         for cell in cells.touched[:touched]:
             while cells.marked[cell]:
                 stop, same = cells.stop[cell], 0
@@ -210,12 +216,15 @@ def _undo(cells: Cells, count: int) -> None:
 
 
 @kernel
-def _pair_off(side: Side, cells: Cells, half: int, budget: int) -> bool:
-    """Break each symmetry by fixing one pair and refining. A dead end starts the search again."""
+def _pair_off(side: Side, cells: Cells, half: int, budget: int, seed: int) -> float:
+    """Break each symmetry by fixing one pair and refining. A dead end starts the search again.
+
+    Returns the log of the product of the choices that there were, or -1 for a failure.
+    """
     if not _refine(side, cells, half):
-        return False
-    first, i, chance = cells.counters[0], 0, np.uint64(0)
-    tries = 0
+        return -1.0
+    first, i, chance = cells.counters[0], 0, np.uint64(seed)
+    tries, log_ways = 0, 0.0
     while i < half and cells.counters[2] < budget:
         cell, before = cells.cell[i], cells.counters[0]
         size = cells.stop[cell] - cells.start[cell]
@@ -233,8 +242,10 @@ def _pair_off(side: Side, cells: Cells, half: int, budget: int) -> bool:
         if not _refine(side, cells, half):
             tries += 1
             if tries > 5 * size and before == first:
-                return False
+                return -1.0
             _undo(cells, first if tries > 5 * size else before)
             if tries > 5 * size:
-                i, tries = 0, 0
-    return i == half
+                i, tries, log_ways = 0, 0, 0.0
+        else:
+            log_ways += np.log(size / 2)
+    return log_ways if i == half else -1.0

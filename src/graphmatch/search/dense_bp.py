@@ -4,28 +4,24 @@ from __future__ import annotations
 
 import numpy as np
 
-from graphmatch.arrays import Array, inverse
+from graphmatch.arrays import Array
 from graphmatch.assignment import greedy
 from graphmatch.hints import with_seeds
-from graphmatch.model.affinity import Affinity, add_hinted
-from graphmatch.model.features import gaussian_terms
+from graphmatch.model.affinity import Affinity, all_hinted
 from graphmatch.model.noise import Noise
+from graphmatch.model.points import correlated
 from graphmatch.model.posterior import pair_log_odds
 from graphmatch.model.problem import Problem
-from graphmatch.native.runtime import in_blocks, matmul, progress
+from graphmatch.native.runtime import matmul, progress
 from graphmatch.search.dense_messages import AllPairs
 from graphmatch.search.schedule import MEASURE_EVERY, Schedule, firm_pairs, measure
-from graphmatch.search.signatures import Signatures, make_signatures
+from graphmatch.search.signatures import Signatures
 from graphmatch.search.sinkhorn import pin_seeds
 
-# This share of a belief is kept from the sweep before: without it beliefs swing between sweeps.
-DAMPING = 0.2
 # Beliefs stand still when fewer than this share of the firm ones change in a sweep.
 STILL = 0.003
 # Rounding leaves weaker pairs to the sampler.
 LEAST_BELIEF = 0.05
-# The share of the smaller graph that is assumed to be in both.
-OVERLAP = 0.95
 # The weight in the prior of channel degrees and cycles, and the correlation assumed for each of their edges.
 EXTRA_WEIGHT, EXTRA_SURVIVAL = 0.75, 0.8
 
@@ -37,16 +33,16 @@ def compare_all_pairs(
     n_a, n_b = problem.shape
     beliefs = AllPairs(problem.channels)
     balance = beliefs.balance
-    noise, affinity = Noise.assumed(problem.channels, schedule.survival), problem.sources.weigh()
+    noise, affinity = Noise.assumed(problem.channels, schedule.survival), problem.assumed
     terms = _signature_terms(signatures, schedule, rng)
     beliefs.set_prior(_prior(problem, terms, affinity, beliefs))
-    log_odds = pair_log_odds(n_a, n_b, OVERLAP * min(n_a, n_b))
+    log_odds = pair_log_odds(n_a, n_b, schedule.overlap * min(n_a, n_b))
     beliefs.start(log_odds)
     firm = np.full(n_a, -1, np.int32)
     for sweep in range(schedule.sweeps):
         progress("Comparing all pairs", sweep / schedule.sweeps)
         # Both graphs' factors say the same, so each counts half.
-        beliefs.sweep(noise, schedule.beta_at(sweep) / 2, float(schedule.cavity), DAMPING, log_odds)
+        beliefs.sweep(noise, schedule.beta_at(sweep) / 2, float(schedule.cavity), schedule.damping, log_odds)
         before, firm = firm, firm_pairs(balance.best, balance.best_belief, n_b)
         share = np.count_nonzero(firm >= 0) / min(n_a, n_b)
         if (
@@ -64,21 +60,6 @@ def compare_all_pairs(
     return with_seeds(partner, problem.seeds)
 
 
-def compare_cores(problem: Problem, schedule: Schedule, size: int, rng: np.random.Generator) -> Array:
-    """The same among the best connected vertices only, which is where two real networks are most alike."""
-    a, b = problem.channels.a, problem.channels.b
-    seeded_a, seeded_b = problem.seeds >= 0, inverse(problem.seeds, b.n) >= 0
-    rows, columns = (
-        np.sort(np.argsort(-(side.degree * (1 + 3 * seeded)), kind="stable")[:size])
-        for side, seeded in ((a, seeded_a), (b, seeded_b))
-    )
-    partner = np.full(a.n, -1, np.int32)
-    core = problem.among(rows, columns)
-    found = compare_all_pairs(core, schedule, make_signatures(core.channels, 1, True), rng)
-    partner[rows] = np.append(columns, -1)[found]
-    return with_seeds(partner, problem.seeds)
-
-
 def _signature_terms(
     signatures: Signatures, schedule: Schedule, rng: np.random.Generator
 ) -> tuple[Array, Array]:
@@ -86,7 +67,7 @@ def _signature_terms(
     rho = signatures.correlations(max(schedule.survival, 0.7))
     rho[1:] = EXTRA_SURVIVAL ** signatures.edges[1:]
     parts = [
-        gaussian_terms(signatures.a[:, c], signatures.b[:, c], rho[c]) for c in (slice(1), slice(1, None))
+        correlated(signatures.a[:, c], signatures.b[:, c], rho[c]).thin() for c in (slice(1), slice(1, None))
     ]
     lefts: list[Array] = [parts[0][0] * schedule.prior, parts[1][0] * EXTRA_WEIGHT]
     rights = [parts[0][1], parts[1][1]]
@@ -102,14 +83,6 @@ def _prior(problem: Problem, terms: tuple[Array, Array], affinity: Affinity, bel
     prior[:] = 0
     matmul(terms[0], terms[1].T, prior[:n_a, :n_b])
     if problem.sources.any:
-        in_blocks(
-            add_hinted,
-            n_a,
-            64,
-            affinity,
-            np.arange(n_a, dtype=np.int32),
-            np.arange(n_b, dtype=np.int32),
-            prior,
-        )
+        prior[:n_a, :n_b] += all_hinted(affinity)
     pin_seeds(prior, problem.seeds)
     return prior

@@ -6,13 +6,12 @@ from functools import cache
 
 import numpy as np
 
-from graphmatch.arrays import Array
-from graphmatch.certainty.orbits import vertex_colours
+from graphmatch.arrays import Array, inverse
 from graphmatch.graph import Graph, compared_edges
-from graphmatch.model.affinity import add_hinted
+from graphmatch.model.affinity import all_hinted
 from graphmatch.model.noise import agreement
 from graphmatch.model.problem import Problem
-from graphmatch.search.colours import isomorphism
+from graphmatch.search.colours import isomorphism, mixed
 
 # Up to this many vertices, every matching is tried.
 FEW_VERTICES = 8
@@ -20,13 +19,24 @@ FEW_VERTICES = 8
 EDGE_WORTH = 3.0
 
 
-def find_copy(problem: Problem) -> Array | None:
-    """An isomorphism that keeps the seeds and, if one can, the features and loops."""
-    channels = problem.channels
+def vertex_colours(problem: Problem, features: bool) -> tuple[Array, Array]:
+    """What sets vertices apart before any edge does: seeds, groups and, with `features`, features and loops."""
+    seeds, columns, mask = problem.seeds, problem.sources.columns, problem.sources.mask
+    seeded_b = np.where(inverse(seeds, problem.shape[1]) >= 0, np.arange(problem.shape[1]), -1)
+    sides = (seeds, columns.codes_a, mask.group_a), (seeded_b, columns.codes_b, mask.group_b)
+    a, b = (
+        mixed(own, *codes.T[: None if features else 0], *[group][: len(group)]) for own, codes, group in sides
+    )
+    return a, b
+
+
+def find_copy(problem: Problem, rng: np.random.Generator) -> tuple[Array, float] | None:
+    """An isomorphism that keeps the seeds and, if one can, the features and loops; and the log of their number."""
+    channels, seed = problem.channels, int(rng.integers(1 << 62))
     for features in (True, False) if problem.sources.columns.codes_a.shape[1] else (False,):
-        partner = isomorphism(channels.a, channels.b, *vertex_colours(problem, features))
-        if partner is not None and agreement(channels, partner).landed.all():
-            return partner
+        found = isomorphism(channels.a, channels.b, *vertex_colours(problem, features), seed)
+        if found and agreement(channels, found[0]).landed.all():
+            return found
     return None
 
 
@@ -55,15 +65,10 @@ def try_all(problem: Problem, a: Graph, b: Graph) -> Array:
         scores += gain.ravel()[orders[:, source] * size + orders[:, target]]
     if problem.sources.any:
         ratios = np.zeros((n_a, size), np.float32)
-        add_hinted(
-            0,
-            n_a,
-            problem.sources.weigh(),
-            np.arange(n_a, dtype=np.int32),
-            np.arange(n_b, dtype=np.int32),
-            ratios,
+        ratios[:, :n_b] = all_hinted(problem.assumed)
+        scores += ratios[np.arange(n_a), orders].sum(1) * (
+            1 / EDGE_WORTH if problem.hinted or problem.sources.mask.any else 1e-3
         )
-        scores += ratios[np.arange(n_a), orders].sum(1) * (1 / EDGE_WORTH if problem.hinted else 1e-3)
     best = orders[scores.argmax()].astype(np.int32)
     return np.where(best < n_b, best, -1).astype(np.int32)
 

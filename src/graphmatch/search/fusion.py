@@ -8,9 +8,9 @@ import scipy.sparse as sp
 from graphmatch.arrays import Array, Sparse, inverse
 from graphmatch.model.affinity import Affinity
 from graphmatch.model.channels import Side, find_edge
-from graphmatch.model.posterior import Energy, Posterior
+from graphmatch.model.posterior import Posterior
+from graphmatch.model.score import Energy, edge_weight, pair_weight
 from graphmatch.native.kernels import kernel
-from graphmatch.search.chain import edge_weight, pair_weight
 
 # SciPy's flows are whole numbers, so log weights are counted in these parts.
 RESOLUTION = 16
@@ -25,14 +25,24 @@ def fuse(posterior: Posterior, first: Array, second: Array) -> Array:
     heir = np.append(inverse(second, b.n), -1)[first[differing]]
     links = np.ones(np.count_nonzero(heir >= 0), bool), (differing[heir >= 0], heir[heir >= 0])
     count, group = connected_components(sp.csr_array(links, shape=(a.n, a.n)), directed=False)
-    gains, bonds = np.zeros(a.n), np.zeros(len(a.idx), np.float32)
-    _compare(differing, a, b, posterior.energy, posterior.affinity, first, second, gains, bonds)
-    edges = a.matrix(bonds).tocoo()
+    gains, bonds, _ = differences(posterior, first, second)
+    edges = bonds.tocoo()
     tied = (edges.data != 0) & (group[edges.row] != group[edges.col])
     between = sp.csr_array(
         (edges.data[tied], (group[edges.row[tied]], group[edges.col[tied]])), (count, count)
     )
     return np.where(best_subset(np.bincount(group, gains), between.maximum(0))[group], second, first)
+
+
+def differences(posterior: Posterior, first: Array, second: Array) -> tuple[Array, Sparse, Array]:
+    """Per vertex: what taking its second partner gains. Per edge: what it costs if only one end does.
+
+    And per vertex that differs: its half of the weight of the edges that the first conserves.
+    """
+    (a, b), differing = posterior.sides, np.flatnonzero(first != second).astype(np.int32)
+    gains, bonds, held = np.zeros(a.n), np.zeros(len(a.idx), np.float32), np.zeros(a.n)
+    _compare(differing, a, b, posterior.energy, posterior.affinity, first, second, gains, bonds, held)
+    return gains, a.matrix(bonds), held
 
 
 def best_subset(gains: Array, bonds: Sparse) -> Array:
@@ -55,7 +65,7 @@ def best_subset(gains: Array, bonds: Sparse) -> Array:
 @kernel
 def _landing(a: Side, b: Side, energy: Energy, i: int, edge: int, k: int, image: int) -> float:
     found = find_edge(b.ptr, b.idx, k, image) if k >= 0 and image >= 0 else -1
-    return edge_weight(a, b, energy, i, edge, k, found) if found >= 0 else 0.0
+    return edge_weight(a, b, energy.weights, i, edge, k, found) if found >= 0 else 0.0
 
 
 @kernel
@@ -69,8 +79,8 @@ def _compare(
     second: Array,
     gains: Array,
     bonds: Array,
+    held: Array,
 ) -> None:
-    """Per vertex: what taking its second partner gains. Per edge: what it costs if only one end does."""
     for i in differing:
         before, after = 0.0, 0.0
         for edge in range(a.ptr[i], a.ptr[i + 1]):
@@ -83,6 +93,7 @@ def _compare(
             gains[i] += (both + mine - theirs - neither) / 2
             bonds[edge] = (both + neither - mine - theirs) / 2
             before, after = before + neither, after + both
+        held[i] = before / 2
         if second[i] >= 0:
             gains[i] += pair_weight(energy, affinity, i, second[i], after) - after
         if first[i] >= 0:

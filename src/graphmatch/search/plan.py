@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from graphmatch.errors import LimitError
 from graphmatch.graph import Graph
-from graphmatch.model.matrices import is_full
 from graphmatch.model.problem import Problem
 from graphmatch.search.dense_messages import buffer_bytes
 
@@ -24,7 +23,7 @@ LARGEST_SIDE = 3000
 def check_memory(a: Graph, b: Graph, memory: int) -> int:
     """What is left of `memory` for optional stages. Raises `LimitError` if the job cannot fit."""
     entries = sum(layer.nnz for graph in (a, b) for layer in graph.layers)
-    if is_full(a, b):
+    if a.weighted and all(2 * g.layers[0].nnz > g.n_vertices**2 for g in (a, b)):
         needed = 4 * FULL_BUFFERS * max(a.n_vertices, b.n_vertices) ** 2 * len(a.layers) * (1 + a.directed)
     else:
         per_entry = BYTES_PER_HALF_EDGE * (6 if a.weighted or a.directed or len(a.layers) > 1 else 1)

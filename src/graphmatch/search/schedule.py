@@ -20,6 +20,8 @@ class Schedule:
     cavity: float = 1.0  # how much of a pair's own echo is taken out
     prior: float = 1.0  # the weight of degrees and signatures
     measure_from: float = 0.5  # the share of firm beliefs from which the noise is measured
+    overlap: float = 0.95  # all pairs: the share of the smaller graph that is assumed to be in both
+    damping: float = 0.2  # all pairs: the share of a belief that is kept, without which beliefs swing
     jitter: float = 0.0  # all pairs: noise in the prior, which makes a restart differ
     half: int | None = None  # few candidates: halves 2k and 2k + 1 of the anchors have none in common
     patience: int = 5  # few candidates: sweeps for which guesses are held, and growth is waited for
@@ -46,6 +48,7 @@ RESTARTS = (
 CREEP = Schedule(survival=0.8, beta=(0.6, 0.6), measure_from=0.02)
 CRAWL = replace(CREEP, beta=(0.35, 0.8), sweeps=16)
 COOL = Schedule(survival=0.6, beta=(0.2, 1.0), sweeps=32, cavity=0.0, prior=0.25, measure_from=0.1)
+SPARING = Schedule(survival=0.4, sweeps=10, cavity=0.0, prior=0.0, overlap=0.3, damping=0.5, measure_from=1)
 
 # The noise is measured once in this many sweeps.
 MEASURE_EVERY = 4
@@ -57,6 +60,6 @@ def firm_pairs(best: Array, belief: Array, n_b: int, least: float = 0.5) -> Arra
 
 
 def measure(problem: Problem, partner: Array) -> tuple[Noise, Affinity]:
-    return Noise.measured(problem.channels, agreement(problem.channels, partner)), problem.sources.weigh(
+    return Noise.measured(problem.channels, agreement(problem.channels, partner)), problem.sources.fit(
         partner
     )

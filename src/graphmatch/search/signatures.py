@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -44,13 +45,42 @@ class Signatures:
         return np.asarray(np.minimum(rho, 0.9999))
 
 
+class Prior(NamedTuple):
+    """The signatures' log likelihood ratio is (left[i] * gain) @ right[k] + own_a[i] + own_b[k]."""
+
+    left: Array
+    right: Array
+    gain: Array
+    own_a: Array
+    own_b: Array
+
+    def thin(self, rows: Array, columns: Array) -> tuple[Array, Array]:
+        """Two matrices whose rows' dot products are the ratios."""
+        own_a, own_b = self.own_a[rows], self.own_b[columns]
+        left = np.column_stack([self.left[rows] * self.gain, own_a, np.ones_like(own_a)])
+        return left, np.column_stack([self.right[columns], np.ones_like(own_b), own_b])
+
+
+def make_prior(signatures: Signatures, survival: float) -> Prior:
+    rho = signatures.correlations(survival)
+    gain = rho / (1 - rho**2)
+    own_a, own_b = (square_sums(z, -gain * rho / 2) for z in (signatures.a, signatures.b))
+    own_a -= np.float32(np.log1p(-(rho**2)).sum() / 2)
+    return Prior(signatures.a, signatures.b, gain.astype(np.float32), own_a, own_b)
+
+
+def square_sums(z: Array, weights: Array) -> Array:
+    weights = weights.astype(np.float32)
+    return np.concatenate(in_blocks(lambda start, stop: np.square(z[start:stop]) @ weights, len(z), 8192))
+
+
 def make_signatures(channels: Channels, max_edges: int, walks: bool) -> Signatures:
-    sides = (channels.a, channels.b)
+    sides = (channels.a, channels.b)[: 1 + (channels.a is not channels.b)]
     mean = np.sqrt(len(channels.a.idx) / channels.a.n * len(channels.b.idx) / channels.b.n)
     roots = [
         np.sqrt(side.degree * np.float32(mean * side.n / max(len(side.idx), 1)) + 0.375) for side in sides
     ]
-    variance = 2 * float(roots[0].var() + roots[1].var())
+    variance = 2 * float(roots[0].var() + roots[-1].var())
     groups = _extra_counts(channels, walks, spread=max_edges > 1)
     extra_edges = [edges for edges, group in groups for _ in group[0].T]
     forests, sizes = _forests(max_edges)
@@ -64,13 +94,13 @@ def make_signatures(channels: Channels, max_edges: int, walks: bool) -> Signatur
     for _, group in groups:  # each keeps only what the columns before it do not say
         width = group[0].shape[1]
         samples = [
-            np.hstack([new[:SAMPLE], table[:SAMPLE, :end]]) for new, table in zip(group, counts, strict=True)
+            np.hstack([new[:SAMPLE], table[:SAMPLE, :end]]) for new, table in zip(group, counts, strict=False)
         ]
         mix = _whitening(np.vstack(samples), width)
-        for new, table in zip(group, counts, strict=True):
+        for new, table in zip(group, counts, strict=False):
             table[:, end : end + width] = new @ mix[:width] + matmul(table[:, :end], mix[width:])
         end += width
-    return Signatures(counts[0], counts[1], np.array(sizes + extra_edges, float), variance)
+    return Signatures(counts[0], counts[-1], np.array(sizes + extra_edges, float), variance)
 
 
 def _standardised(values: Array) -> Array:
@@ -99,7 +129,7 @@ def _table(forests: list[tuple[int, ...]]) -> Array:
 
 
 def _count_trees(
-    sides: tuple[Side, Side],
+    sides: tuple[Side, ...],
     counts: list[Array],
     forests: list[list[tuple[int, ...]]],
     sizes: list[int],

@@ -12,7 +12,7 @@ from graphmatch.model.votes import make_ballot
 from graphmatch.native.kernels import kernel
 from graphmatch.native.runtime import in_blocks
 from graphmatch.native.simd import aligned
-from graphmatch.search.prior import Prior
+from graphmatch.search.signatures import Prior
 from graphmatch.search.sparse_messages import SLOT, UNCHANGED, WIDTH, Rules, State, revisit
 
 # A smaller change in a belief wakes no neighbour.

@@ -12,9 +12,9 @@ from graphmatch.model.likelihood import hopeless
 from graphmatch.model.noise import Noise
 from graphmatch.model.problem import Problem
 from graphmatch.native.runtime import progress
-from graphmatch.search.guesses import choose_anchors
-from graphmatch.search.prior import Prior
+from graphmatch.search.guesses import first_guesses
 from graphmatch.search.schedule import MEASURE_EVERY, Schedule, firm_pairs, measure
+from graphmatch.search.signatures import Prior
 from graphmatch.search.sparse_beliefs import FewCandidates
 from graphmatch.search.sparse_messages import Rules
 from graphmatch.wording import SURE
@@ -38,12 +38,12 @@ NEARLY_ALL, MOST, STALLED = 0.99, 0.9, 1.02
 
 
 def spread_beliefs(
-    problem: Problem, schedule: Schedule, prior: Prior, anchors: int, start: Array | None = None
+    problem: Problem, schedule: Schedule, prior: Prior, guess: Array, start: Array | None = None
 ) -> Array:
-    """A partial matching, grown from `anchors` unusual vertices and from the pairs of `start`."""
+    """A partial matching, grown from a `guess` for some vertices and from the pairs of `start`."""
     n_a, n_b = problem.shape
-    noise, affinity = Noise.assumed(problem.channels, schedule.survival), problem.sources.weigh()
-    guesses, held = choose_anchors(problem, prior, affinity, anchors)
+    noise, affinity = Noise.assumed(problem.channels, schedule.survival), problem.assumed
+    guesses, held = first_guesses(problem, guess)
     if schedule.half is not None:  # vertices are shuffled, so any bit of their number splits them at random
         held[(np.arange(n_a) >> (schedule.half // 2)) % 2 != schedule.half % 2] = -np.inf
     if start is not None:

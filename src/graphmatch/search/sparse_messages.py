@@ -12,11 +12,12 @@ import numpy as np
 
 from graphmatch.arrays import Array
 from graphmatch.model.affinity import Affinity, alike
-from graphmatch.model.channels import Side, reverse_kind_of
+from graphmatch.model.channels import Side
+from graphmatch.model.noise import EdgeWeights
 from graphmatch.model.votes import Ballot, clear, count_votes, enrol, nominate
 from graphmatch.native.kernels import f32, inner, kernel
 from graphmatch.native.simd import prefetch
-from graphmatch.search.prior import Prior
+from graphmatch.search.signatures import Prior
 
 WIDTH = 4  # slots fill one cache line
 SLOT = np.dtype([("partner", "i4"), ("odds", "f4"), ("source", "i4"), ("odds_without_source", "f4")])
@@ -32,7 +33,7 @@ SIGNATURE_VETO = 8.0
 
 
 class Rules(NamedTuple):
-    weights: Array
+    weights: EdgeWeights
     first_edge: float
     beta: float
     cavity: float
@@ -97,16 +98,7 @@ def _enrol_neighbours(i: int, a: Side, state: State, rules: Rules, ballot: Ballo
             if belief >= faint:
                 placed += belief
                 strength = np.log(belief) + state.spare_a[j] + state.spare_b[partner] - a.hub[i]
-                voters = enrol(
-                    ballot,
-                    voters,
-                    j,
-                    partner,
-                    reverse_kind_of(a, edge),
-                    strength,
-                    2 * int(belief < 0.5),
-                    f32(1),
-                )
+                voters = enrol(ballot, voters, a, edge, partner, strength, 2 * int(belief < 0.5))
     return voters, placed / max(a.ptr[i + 1] - a.ptr[i], 1)
 
 

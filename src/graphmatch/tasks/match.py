@@ -146,9 +146,11 @@ class _Shuffled:
     def judged(self, indices: Array, confidence: bool) -> tuple[Array, Assessment | None]:
         if not confidence:
             return indices, None
-        from graphmatch.certainty.judge import judge
+        from graphmatch.search.plan import Plan
+        from graphmatch.tasks.solve import judge
 
-        return indices, judge(self.a, self.b, self.hints, indices.astype(np.int32), self.rng)
+        plan = Plan(1, parse_memory(methods.Auto().memory))
+        return indices, judge(self.a, self.b, self.hints, indices.astype(np.int32), plan, self.rng)
 
     def restore(self, indices: Array, assessment: Assessment | None) -> tuple[Array, Assessment | None]:
         back = inverse(self.order_a, len(indices))

@@ -1,108 +1,121 @@
-"""The default engine: channels, prior, propagate beliefs, round, sample."""
+"""The default engine: graphs and hints become a model, which is searched, and the result is put to the test."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
-import scipy.sparse as sp
 
-from graphmatch.arrays import Array
-from graphmatch.certainty.confidence import (
-    RELATED,
-    assess,
-    assess_copy,
-    at_pairs,
-    conclude,
-    scaled_rows,
-    total_surplus,
-)
-from graphmatch.certainty.judge import judge_problem
-from graphmatch.certainty.mirrors import mirror_ceilings
-from graphmatch.graph import Graph
+from graphmatch.arrays import Array, at_pairs
+from graphmatch.certainty.answer import Answer, answer, answer_copy
+from graphmatch.certainty.confidence import assess
+from graphmatch.graph import Graph, compared_edges, pulled_back
 from graphmatch.hints import Hints
-from graphmatch.model.likelihood import weigh
-from graphmatch.model.matrices import Matrices, is_full
-from graphmatch.model.problem import Problem
-from graphmatch.native.runtime import each
+from graphmatch.model.lone import Wired
+from graphmatch.model.problem import Problem, edgeless
 from graphmatch.result import Assessment
-from graphmatch.search.amp import solve_full
-from graphmatch.search.attempt import Attempt, Pool
+from graphmatch.search.annealing import QUENCH
+from graphmatch.search.attempt import Solver
 from graphmatch.search.exact import FEW_VERTICES, find_copy, try_all
-from graphmatch.search.marginals import mixture, sample_frequencies
 from graphmatch.search.plan import Plan
-from graphmatch.search.portfolio import LARGE_HALF_EDGES, Search
-from graphmatch.search.rounding import decide, settle_loose
+from graphmatch.search.portfolio import Search
+from graphmatch.search.solvers import as_copy
 
 # When all layers together give nothing, this many of the largest are tried alone.
 LAYERS_TRIED = 4
-# The answer keeps at least this share of the weight of the best attempt's edges.
-CONSISTENT = 0.85
 
 
-def solve(a: Graph, b: Graph, hints: Hints, plan: Plan, rng: np.random.Generator) -> tuple[Array, Assessment]:
-    """a and b are shuffled, and have the same directions, weights and layers."""
-    few = max(a.n_vertices, b.n_vertices) <= FEW_VERTICES
-    if not few and is_full(a, b):
-        return solve_full(Matrices.prepare(a, b, hints), plan.effort)
+def solve(
+    a: Graph, b: Graph, hints: Hints, plan: Plan, rng: np.random.Generator, known: Array | None = None
+) -> tuple[Array, Assessment]:
+    """The matching with the most right pairs to expect under the model of docs/engine.md, and its assessment.
+
+    a and b are shuffled, and have the same directions, weights and layers. `known` is a matching that was
+    made elsewhere, to be counted among the attempts.
+    """
+    hinted = hints.features is not None or hints.similarity is not None
+    if not hinted and hints.groups is None and known is None and (wired := Wired.of(a, b, hints.seeds)):
+        found = _answer(*wired.reduced(hints), plan, rng, None)
+        return wired.restored(found.partner, found.assessment, hints.seeds)
+    found = _answer(a, b, hints, plan, rng, known)
+    by_edges, assessment = bool(found.verdict.by_edges > 0), found.assessment
+    if hinted and not by_edges:  # edges that agree only by chance would pull the hints' pairs apart
+        if a.n_edges and b.n_edges:
+            found = _answer(edgeless(a), edgeless(b), hints, plan, rng, None)
+        assessment = replace(found.assessment, survival=_survival(a, b, found.partner))
+    carried = ("edges",) * by_edges + ("hints",) * bool(found.verdict.by_hints > 0)
+    return found.partner, replace(assessment, carried_by=carried if hinted else ())
+
+
+def judge(
+    a: Graph, b: Graph, hints: Hints, partner: Array, plan: Plan, rng: np.random.Generator
+) -> Assessment:
+    """For a matching that was made elsewhere: each pair has the chance that the engine gives it."""
+    found = solve(a, b, hints, plan, rng, partner)[1]
+    chances = at_pairs(found.candidates, partner)
+    # Chance gets a pair or two right, whatever the size.
+    related = found.related and chances[hints.seeds < 0].sum() > min(5, len(partner) / 2)
+    judged = assess(hints.seeds, partner, chances, found.candidates, np.inf, found.survival, found.overlap)
+    return replace(found, confidence=judged.confidence, candidates=judged.candidates, related=bool(related))
+
+
+def _answer(
+    a: Graph, b: Graph, hints: Hints, plan: Plan, rng: np.random.Generator, known: Array | None
+) -> Answer:
     problem = Problem.prepare(a, b, hints)
-    copy = find_copy(problem)
-    if copy is not None and not problem.hinted and not (a.weighted and few):
-        return copy, assess_copy(problem, copy, weigh(problem, copy))
-    if few:
-        partner = try_all(problem, a, b)
-        return partner, judge_problem(problem, partner, rng)
-    search = Search(problem, plan, rng)
-    if copy is not None:  # features or similarity may prefer another
-        search.adopt([copy])
+    search, full = Search(problem, plan, rng), problem.sources.matrices is not None
+    copy = None if full else find_copy(problem, rng)
+    if copy and not problem.hinted:
+        return answer_copy(problem, *copy)
+    if copy and len(problem.channels.a.idx):  # features or similarity may prefer another
+        search.add([as_copy], rounds=QUENCH)
+    if known is not None:
+        search.add([lambda *_: known], repeatable=False)
+    if max(problem.shape) <= FEW_VERTICES:
+        search.add([lambda narrowed, _: try_all(narrowed, a, b)], rounds=((),))
     search.run()
-    for simpler in _simpler_problems(a, b, hints):
+    for simpler in [] if full else _simpler(a, b, hints, plan):
         if search.succeeded():
             break
-        search.adopt([attempt.partner for attempt in Search(simpler(), plan, rng).run()[:2]])
-    if all(attempt.abandoned for attempt in search.attempts):
-        return _guess(problem, search.attempts[0])
-    return _answer(problem, search.pool(), plan, rng)
+        search.add([simpler], rounds=QUENCH)
+    found = answer(search, rng)
+    if len(problem.channels.a.idx) != a.skeleton.nnz and not full:  # its missing edges were compared
+        return replace(found, assessment=replace(found.assessment, survival=_survival(a, b, found.partner)))
+    return found
 
 
-def _simpler_problems(a: Graph, b: Graph, hints: Hints) -> Iterator[Callable[[], Problem]]:
+def _simpler(a: Graph, b: Graph, hints: Hints, plan: Plan) -> Iterator[Solver]:
     """A useless channel or hint misleads the search until a matching shows it up, so try without them."""
-    seeds = Hints(hints.seeds)
-    if len(a.layers) > 1:
-        for layer in np.argsort([-layer.nnz for layer in a.layers], kind="stable")[:LAYERS_TRIED]:
-            alone_a, alone_b = (replace(g, layers=(g.layers[layer],), layer_names=("",)) for g in (a, b))
-            yield partial(Problem.prepare, alone_a, alone_b, seeds)
-    if a.weighted or a.directed or len(a.layers) > 1 or hints.features or hints.similarity is not None:
-        yield lambda: Problem.prepare(Graph(a.labels, (a.skeleton,)), Graph(b.labels, (b.skeleton,)), seeds)
+
+    def solver(first: Graph, second: Graph) -> Solver:
+        def solve_alone(problem: Problem, rng: np.random.Generator) -> Array:
+            given, wired = Hints(hints.seeds, groups=hints.groups), Wired.of(first, second, hints.seeds)
+            simpler = Problem.prepare(*(wired.reduced(given) if wired else (first, second, given)))
+            if not wired:
+                simpler = replace(simpler, sources=replace(simpler.sources, mask=problem.sources.mask))
+            found = as_copy(simpler, rng)
+            if np.all(found == simpler.seeds):
+                found = Search(simpler, plan, rng).run()[0].partner
+            return wired.lifted(found) if wired else found
+
+        return solve_alone
+
+    sizes = np.array([layer.nnz for layer in a.layers])
+    if len(sizes) > 1:
+        for layer in np.argsort(-sizes, kind="stable")[:LAYERS_TRIED]:
+            if sizes[layer] > a.n_vertices:
+                yield solver(*(replace(g, layers=(g.layers[layer],), layer_names=("",)) for g in (a, b)))
+    more = a.weighted or a.directed or len(sizes) > 1 or hints.features or hints.similarity is not None
+    if more and sizes.any():
+        yield solver(Graph(a.labels, (a.skeleton,)), Graph(b.labels, (b.skeleton,)))
 
 
-def _guess(problem: Problem, best: Attempt) -> tuple[Array, Assessment]:
-    """No match was found, and sampling would only take longer to say so."""
-    chances, nothing = np.zeros(len(best.partner)), sp.csr_array(problem.shape)
-    partner, evidence = settle_loose(problem, best.near, best.partner, chances, True), best.evidence
-    surplus, overlap = min(evidence.surplus, 0), float(np.sum(best.partner >= 0))
-    return partner, conclude(
-        problem.seeds, partner, chances, nothing, surplus, evidence.seen.survival, overlap
+def _survival(a: Graph, b: Graph, partner: Array) -> tuple[float, float]:
+    edges_a, edges_b = compared_edges(a, b)
+    in_a, in_b = (
+        pulled_back(edges_a, np.where(partner >= 0, np.arange(len(partner)), -1)),
+        pulled_back(edges_b, partner),
     )
-
-
-def _answer(problem: Problem, pool: Pool, plan: Plan, rng: np.random.Generator) -> tuple[Array, Assessment]:
-    starts = each(
-        lambda found: found.near.moved_to(problem, found.partner, found.evidence.seen), pool.attempts
-    )
-    frequencies = sample_frequencies(problem, starts, plan.effort, rng)
-    best, evidence, votes = starts[0], pool.attempts[0].evidence, mixture(frequencies, pool.weights)
-    # A matching that loses no edge has only symmetries for rivals, and mixing those would lose some.
-    flawless = evidence.seen.landed.all() and len(evidence.seen.landed) == len(problem.channels.b.idx) > 0
-    partner = best.partner if flawless else decide(problem, best, votes, rng)
-    # So may mixing attempts that settled a symmetry in different ways.
-    if len(starts) > 1 and weigh(problem, partner).conserved < CONSISTENT * evidence.conserved:
-        partner = decide(problem, best, frequencies[0], rng)
-    surplus = total_surplus(problem, best, evidence, votes, pool.reproduced)
-    partner = settle_loose(problem, best, partner, np.minimum(votes.sum(1), 1), flawless or surplus < RELATED)
-    if surplus > RELATED and len(problem.channels.a.idx) < LARGE_HALF_EDGES:
-        ceilings = mirror_ceilings(problem, partner, evidence.seen.survival)
-        votes = scaled_rows(votes, ceilings / np.maximum(at_pairs(votes, partner), ceilings))
-    return partner, assess(problem, best, partner, evidence, votes, surplus)
+    common = in_a.multiply(in_b).nnz
+    return common / max(in_a.nnz, 1), common / max(in_b.nnz, 1)

@@ -1,0 +1,119 @@
+"""Every solver with its settings bound, and the descriptions of the vertices that they share."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import cache, partial
+
+import numpy as np
+
+from graphmatch.arrays import Array, inverse
+from graphmatch.hints import with_seeds
+from graphmatch.model.channels import Channels
+from graphmatch.model.likelihood import best_surplus, weigh
+from graphmatch.model.problem import Problem
+from graphmatch.search import amp
+from graphmatch.search.attempt import Solver
+from graphmatch.search.completion import pair_by_sources
+from graphmatch.search.dense_bp import compare_all_pairs
+from graphmatch.search.exact import find_copy
+from graphmatch.search.guesses import Guesses
+from graphmatch.search.schedule import COOL, CREEP, Schedule
+from graphmatch.search.signatures import Prior, make_prior, make_signatures
+from graphmatch.search.sparse_bp import spread_beliefs
+
+# Trees of up to this many edges make a signature, and this many vertices are compared all against all.
+TREE_EDGES, UNUSUAL = 6, 4000
+
+
+class Solvers:
+    """Descriptions are worked out here, by the caller's thread, so that a wave of solvers finds them ready."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self.signatures = cache(partial(make_signatures, problem.channels))
+        self._prior, self._guesses = cache(self._make_prior), cache(self._make_guesses)
+
+    def _make_prior(self, edges: int, walks: bool, survival: float) -> Prior:
+        return make_prior(make_signatures(self.problem.channels, edges, walks), survival)
+
+    def _make_guesses(self, count: int, *signature: float) -> Guesses:
+        return Guesses.make(self.problem, self._prior(*signature), count)
+
+    @property
+    def _usual(self) -> tuple[int, bool, float]:
+        return TREE_EDGES, not self.problem.like_random, 0.8
+
+    def prior(self) -> Prior:
+        return self._prior(*self._usual)
+
+    def guesses(self) -> Guesses:
+        return self._guesses(UNUSUAL, *self._usual)
+
+    def sparse(
+        self,
+        schedule: Schedule,
+        count: int = UNUSUAL,
+        start: Array | None = None,
+        signature: tuple[int, bool, float] | None = None,
+    ) -> Solver:
+        """Belief propagation with a few candidates, from `count` unusual vertices and the pairs of `start`."""
+        signature = signature or self._usual
+        prior, guesses = self._prior(*signature), self._guesses(count, *signature)
+        return lambda problem, _: spread_beliefs(problem, schedule, prior, guesses.best(problem), start)
+
+    def dense(self, schedule: Schedule, walks: bool = True) -> Solver:
+        """Belief propagation over all pairs, which works out the trees itself."""
+        signatures = self.signatures(1, walks)
+        return lambda problem, rng: compare_all_pairs(problem, schedule, signatures, rng)
+
+    def from_core(self, size: int) -> Solver:
+        """`dense` among the best connected vertices, where real networks are most alike; `sparse` from there."""
+        prior, (rows, columns) = (
+            self.prior(),
+            _best_connected(self.problem.channels, self.problem.seeds, size),
+        )
+
+        def solve(problem: Problem, rng: np.random.Generator) -> Array:
+            core, partner = problem.among(rows, columns), np.full(problem.shape[0], -1, np.int32)
+            found = compare_all_pairs(core, COOL, make_signatures(core.channels, 1, True), rng)
+            partner[rows] = np.append(columns, -1)[found]
+            partner = with_seeds(partner, problem.seeds)
+            if (
+                not problem.structure.clustering
+                and best_surplus(problem, partner, weigh(problem, partner)) < 0
+            ):
+                return problem.seeds.copy()
+            return spread_beliefs(problem, replace(CREEP), prior, np.full_like(partner, -1), partner)
+
+        return solve
+
+    def amp(self, rho: float, sweeps: int) -> Solver:
+        assert (matrices := self.problem.sources.matrices)
+        return lambda problem, _: amp.pass_messages(problem, matrices, rho, sweeps)
+
+    def annealing(self, rho: float) -> Solver:
+        assert (matrices := self.problem.sources.matrices)
+        return lambda problem, _: amp.anneal(problem, matrices, rho)
+
+
+def by_hints(problem: Problem, _: np.random.Generator) -> Array:
+    """The assignment on features and scores alone."""
+    return pair_by_sources(problem, problem.assumed, problem.seeds, np.flatnonzero(problem.seeds < 0))
+
+
+def as_copy(problem: Problem, rng: np.random.Generator) -> Array:
+    """An isomorphism, if there is one, that has few forbidden pairs."""
+    best = problem.seeds
+    for _ in range(1 + 4 * problem.sources.mask.banned.shape[1]):
+        if (copy := find_copy(problem, rng)) is not None:
+            best = max(best, problem.sources.mask.kept(copy[0]), key=lambda partner: np.sum(partner >= 0))
+    return best
+
+
+def _best_connected(channels: Channels, seeds: Array, size: int) -> list[Array]:
+    seeded = seeds >= 0, inverse(seeds, channels.b.n) >= 0
+    return [
+        np.sort(np.argsort(-(side.degree * (1 + 3 * given)), kind="stable")[:size])
+        for side, given in zip((channels.a, channels.b), seeded, strict=True)
+    ]
