@@ -12,12 +12,12 @@ from graphmatch.arrays import Array, at_pairs
 from graphmatch.certainty.confidence import assess, shared_with
 from graphmatch.certainty.marginals import mixture, sample_marginals
 from graphmatch.certainty.orbits import orbit_chances
+from graphmatch.certainty.orphans import presence
 from graphmatch.certainty.rivals import doubts, find_rivals
 from graphmatch.certainty.rounding import complete, decide
 from graphmatch.certainty.twins import hidden_twins
 from graphmatch.certainty.verdict import Verdict, judge
 from graphmatch.model.likelihood import weigh
-from graphmatch.model.noise import agreement
 from graphmatch.model.problem import Problem
 from graphmatch.native.runtime import each
 from graphmatch.result import Assessment
@@ -31,6 +31,8 @@ SHORTFALL_SCALE = 0.04
 # least that is worth a chain.
 REPEAT_WEIGHT, LEAST_WEIGHT = 0.45, 0.15
 LARGEST_POOL = 6
+# A pair that is this likely to be right is returned, even if its vertex is likelier to have no counterpart.
+WORTH_GUESSING = 0.1
 # The answer keeps at least this share of the weight of the best attempt's edges.
 CONSISTENT = 0.85
 
@@ -51,9 +53,12 @@ def answer_copy(problem: Problem, partner: Array, log_ways: float) -> Answer:
 
 def answer(search: Search, rng: np.random.Generator) -> Answer:
     problem = search.problem
-    primary = next((found for found in search.attempts if found.solver), search.attempts[0])
-    rivals = find_rivals(search, primary.solver)
-    attempts = sorted(search.attempts + rivals.lifted, key=lambda found: -found.evidence.surplus)
+    rivals = find_rivals(search)
+    attempts = sorted(
+        search.attempts
+        + [found for found in rivals.free if not found.near.posterior.affinity.mask.banned.size],
+        key=lambda found: -found.evidence.surplus,
+    )
     pool, weights = _pool(problem, attempts)
     best = pool[0]
     if best.abandoned:  # sampling would only take longer to say that nothing was found
@@ -71,26 +76,37 @@ def answer(search: Search, rng: np.random.Generator) -> Answer:
         ):
             partner = decide(problem, start, sampled[0], rng)
     verdict = judge(
-        problem, [best, *search.attempts], rivals.forbidden, at_pairs(marginals, best.partner), primary
+        problem,
+        [best, *search.attempts],
+        rivals.forbidden,
+        at_pairs(marginals, best.partner),
+        search.attempts[0],
     )
     paired = np.minimum(marginals.sum(1), 1)
     present = paired + (1 - paired) * start.posterior.present_a
-    partner = complete(problem, start, partner, np.maximum(present, best.flawless or verdict.log_odds < 0))
+    same = np.array_equal(partner, best.partner)
+    evidence = best.evidence if same else weigh(problem, partner)
+    earned, overlap = np.ones(len(partner)), present.sum()
+    if not (problem.like_random or best.flawless or best.abandoned):
+        earned, rate = presence(problem, partner, evidence, present)
+        present, overlap = np.minimum(present, earned), min(overlap, rate * len(partner))
+    chances = np.minimum(at_pairs(marginals, partner), earned)
+    partner = complete(
+        problem,
+        start,
+        partner,
+        np.maximum(present, (chances > WORTH_GUESSING) | best.flawless | (verdict.log_odds < 0)),
+    )
 
-    chances, candidates = at_pairs(marginals, partner), marginals
-    others = [found for found in attempts if found is not best and not found.abandoned]
-    others = [
-        found for found in others if found.agreement(best) <= ALIKE or any(found is x for x in rivals.lifted)
-    ]
-    rival_pairs, unseen = doubts(problem, best, others, len(rivals.lifted))
+    chances = at_pairs(marginals, partner)
+    candidates = sp.csr_array(sp.diags_array(np.minimum(earned / np.maximum(chances, 1e-9), 1)) @ marginals)
+    chances = np.minimum(chances, earned)
+    others = [found for found in search.attempts if not found.abandoned and found.agreement(best) <= ALIKE]
+    rival_pairs, unseen = doubts(problem, best, others[:3] + rivals.free)
     alone = chances
     chances, candidates = shared_with(partner, chances, candidates, rival_pairs, unseen)
     doubted = int(np.sum(chances < 0.75 * alone - 0.1))
-    survival = (
-        agreement(problem.channels, partner).survival
-        if np.any(partner != best.partner)
-        else best.evidence.seen.survival
-    )
+    survival = evidence.seen.survival
     ceiling, symmetric = orbit_chances(problem, start.partner, best.evidence, exact=False)
     twin_ceiling, twins = hidden_twins(problem, partner, start.posterior.noise.mean_survival)
     # A symmetry that the chain never crossed shares out what it found.
@@ -99,7 +115,7 @@ def answer(search: Search, rng: np.random.Generator) -> Answer:
         candidates = (sp.diags_array(share) @ candidates).maximum(
             sp.diags_array(1.0 * (share < 0.8)) @ symmetric.maximum(twins)
         )
-    overlap = min(present.sum(), *problem.shape)
+    overlap = min(overlap, *problem.shape)
     assessment = assess(
         problem.seeds, partner, chances * share, candidates, verdict.log_odds, survival, overlap
     )

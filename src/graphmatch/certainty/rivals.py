@@ -17,7 +17,7 @@ from graphmatch.model.channels import Channels, Side
 from graphmatch.model.likelihood import DECISIVE
 from graphmatch.model.problem import Problem
 from graphmatch.model.top_k import top_k
-from graphmatch.search.attempt import Attempt, Solver
+from graphmatch.search.attempt import ALIKE, Attempt
 from graphmatch.search.fusion import best_subset, differences
 from graphmatch.search.portfolio import Search
 from graphmatch.search.signatures import make_prior, make_signatures, square_sums
@@ -25,41 +25,50 @@ from graphmatch.search.signatures import make_prior, make_signatures, square_sum
 # Searches at most. If each has found a rival as good, about `UNSEEN` more are taken to be there.
 ROUNDS, UNSEEN = 4, 10
 # Searching goes on while this share of the evidence has had a rival every time.
-WORTH_A_ROUND = 0.15
+WORTH_A_ROUND = 0.3
 # A region is looked at when the rival comes within this share of the answer there.
-WITHIN = 0.2
+WITHIN = 0.25
 # Edges are not independent and searches not equally lucky, so a gap of this share means nothing by itself.
 MISFIT = 0.04
 # `_self_likeness` is about 0.1 or less in random graphs, and from 0.2 up in symmetric ones.
 SYMMETRIC = 0.16
-# Once the mask is lifted, the vertices that both answers share need only fall into place.
-LIFT = ((1.0, 2.0), (2.0, 30.0))
 
 
 @dataclass(frozen=True)
 class Rivals:
     forbidden: list[Attempt]  # each round's, as found under its mask
-    lifted: list[Attempt]  # the same, polished without it
+    free: list[Attempt]  # the same, polished without it if they came near
 
 
-def find_rivals(search: Search, again: Solver | None) -> Rivals:
-    """`again` is the solver that found the best attempt."""
-    best, problem = search.attempts[0], search.problem
-    found = Rivals([], [])
-    if again is None or best.abandoned or _plainly_alone(search):
+def find_rivals(search: Search) -> Rivals:
+    """By the solvers that did best on the answer."""
+    best, problem, found = search.attempts[0], search.problem, Rivals([], [])
+    solvers = [attempt.solver for attempt in search.attempts if attempt.solver][: 1 + search.cheap]
+    if best.abandoned or _plainly_alone(search):
         return found
-    masked, unsettled = problem.without(best.partner), np.ones(len(best.partner))
+    masked, strength = problem.without(best.partner), best.evidence.strength
+    unsettled = np.ones(len(strength))
     for _ in range(ROUNDS):
-        [rival] = search.attempt(masked, [again])
+        tried = search.attempt(masked, solvers, like=best)
+        rival = max(tried, key=lambda attempt: attempt.evidence.strength.sum())
         found.forbidden.append(rival)
-        if rival.abandoned or rival.evidence.strength.sum() < 0.1 * best.evidence.strength.sum():
-            break
-        [lifted] = search.attempt(problem, [lambda *_: rival.partner], LIFT)  # noqa: B023 (called at once)
-        found.lifted.append(lifted)
-        unsettled = np.minimum(unsettled, comparable(problem, best, lifted))
-        if unsettled @ best.evidence.strength <= WORTH_A_ROUND * best.evidence.strength.sum():
+        if rival.abandoned:
             break
         masked = masked.without(rival.partner)
+        # A mirror image shares its midline with the answer, and does not show its worth without it.
+        if not search.large and rival.evidence.by_edges + rival.evidence.by_sources > 0.6 * (
+            best.evidence.by_edges + best.evidence.by_sources
+        ):
+            [lifted] = search.attempt(problem, [lambda *_: rival.partner])  # noqa: B023 (called at once)
+            rival = (
+                lifted
+                if lifted.agreement(best) < 1 - ALIKE or lifted.evidence.surplus > best.evidence.surplus
+                else rival
+            )
+        found.free.append(rival)
+        unsettled = np.minimum(unsettled, comparable(problem, best, rival))
+        if unsettled @ strength <= WORTH_A_ROUND * strength.sum():
+            break
     return found
 
 
@@ -96,41 +105,39 @@ def comparable(problem: Problem, answer: Attempt, rival: Attempt) -> Array:
     """Per vertex of a, from 0 to 1: how nearly as good as the answer the rival is in a region around it."""
     from scipy.sparse.csgraph import connected_components
 
-    differs = (answer.partner != rival.partner) & (rival.partner >= 0) & (answer.partner >= 0)
-    mine, theirs = (found.evidence.support / 2 + found.evidence.hinted for found in (answer, rival))
-    moved = answer.partner != rival.partner
-    whole = _weights(np.zeros(moved.sum(), int), (mine - theirs)[moved], answer.evidence.strength[moved], 1)
-    if len(problem.channels.a.idx) == 0:
-        return np.asarray(whole * differs)
-    gains, bonds, held = differences(
-        answer.near.posterior, answer.partner, np.where(differs, rival.partner, answer.partner)
-    )
-    bonds = bonds.maximum(0)
-    inside = np.flatnonzero(differs)
-    bonds_inside = bonds[inside][:, inside]
-    chosen = inside[best_subset((gains + WITHIN * held)[inside], bonds_inside)] if len(inside) else inside
-    count, region = connected_components(bonds[chosen][:, chosen], directed=False)
-    outside = np.ones(len(gains))
-    outside[chosen] = 0
-    weights = np.zeros(len(gains))
-    weights[chosen] = _weights(region, (bonds @ outside - gains)[chosen], held[chosen], count)[region]
-    weights[chosen[np.bincount(region)[region] < 3]] = 0  # a chain sees these
-    return np.asarray(np.maximum(weights, whole * differs))
+    inside = np.flatnonzero((answer.partner != rival.partner) & (rival.partner >= 0) & (answer.partner >= 0))
+    weights = np.zeros(len(answer.partner))
+    if len(inside) and problem.sources.matrices and rival.agreement(answer) < ALIKE:
+        gaps = (answer.evidence.hinted - rival.evidence.hinted)[inside]  # all rows touch: they are one region
+        weights[inside] = _weights(np.zeros(len(inside), int), gaps, answer.evidence.strength[inside])
+    elif len(inside) and len(problem.channels.a.idx):
+        second = answer.partner.copy()
+        second[inside] = rival.partner[inside]
+        gains, bonds, held = differences(answer.near.posterior, answer.partner, second)
+        bonds = bonds.maximum(0)
+        chosen = inside[best_subset((gains + WITHIN * held)[inside], bonds[inside][:, inside])]
+        within, held = bonds[chosen][:, chosen], held[chosen]
+        region, inner = connected_components(within, directed=False)[1], within.sum(1)
+        # Vertices that can change partners one at a time, as in a clique, are the chain's to doubt.
+        rigid = np.clip(np.bincount(region, inner) / (np.bincount(region, held) + 1e-9) * 2 - 1, 0, 1)
+        weights[chosen] = (rigid * _weights(region, bonds[chosen].sum(1) - inner - gains[chosen], held))[
+            region
+        ]
+    return weights
 
 
-def _weights(region: Array, gaps: Array, strengths: Array, count: int) -> Array:
-    gap, squares, strength = (np.bincount(region, x, count) for x in (gaps, gaps**2, strengths))
-    variance = np.maximum(2 * (squares - gap**2 / np.maximum(np.bincount(region, minlength=count), 1)), 0)
-    return np.asarray(np.exp(-(np.maximum(gap, 0) ** 2) / (2 * (variance + (MISFIT * strength) ** 2) + 1e-9)))
+def _weights(region: Array, gaps: Array, strengths: Array) -> Array:
+    """Per region: how little its gap stands out from the spread of its vertices' own."""
+    size, gap, squares, strength = (np.bincount(region, x) for x in (None, gaps, gaps**2, strengths))
+    variance = 2 * np.maximum(squares - gap**2 / size, 0) + (MISFIT * strength) ** 2  # an edge has two ends
+    return np.asarray(np.exp(-(np.maximum(gap, 0) ** 2) / (2 * variance + 1e-9)))
 
 
-def doubts(problem: Problem, answer: Attempt, others: list[Attempt], rounds: int) -> tuple[Sparse, Array]:
+def doubts(problem: Problem, answer: Attempt, others: list[Attempt]) -> tuple[Sparse, Array]:
     """The weight of each rival pair against 1 for the answer's, and per vertex that of rivals never seen."""
-    weights, seen = sp.csr_array(problem.shape, dtype=np.float32), np.zeros(problem.shape[0])
+    weights = sp.csr_array(problem.shape, dtype=np.float32)
     for other in others:
         found = comparable(problem, answer, other)
         rows = np.flatnonzero(found > 0.02)
         weights = weights.maximum(sp.csr_array((found[rows], (rows, other.partner[rows])), problem.shape))
-    # The weakest of as many rivals as there can be rounds says how good the next would be.
-    seen = weights.sum(1)
-    return weights, UNSEEN * np.clip(seen / ROUNDS, 0, 1) ** 8
+    return weights, UNSEEN * np.clip(weights.sum(1) - ROUNDS + 2, 0, 2) ** 2 / 4

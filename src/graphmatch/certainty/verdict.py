@@ -53,6 +53,7 @@ def judge(
             agree=x.agreement(best),
             partner=x.partner,
             ab=x.abandoned,
+            mis=misfit(problem, x.partner),
         )
 
     graphmatch.DBG = dict(
@@ -76,6 +77,14 @@ def judge(
     if not rivals:
         return Verdict((surplus - max(by_hints, 0) - RELATED) / 2, by_hints)
     return Verdict(max(lead(primary, rival) for rival in rivals) * 4 - 8, by_hints)
+
+
+def misfit(problem, partner):
+    M = problem.sources.matrices
+    if not M or not M.structured or (partner >= 0).sum() < 3:
+        return None
+    za, zb = M.parts[0].dominant(partner)
+    return np.where(partner >= 0, np.square(za - zb[partner]).sum(1), np.nan), 1 - M.correlation(partner)
 
 
 def lead(answer: Attempt, rival: Attempt) -> float:

@@ -38,6 +38,11 @@ class Posterior:
     present_a: Array  # per vertex: the chance that it is in both graphs, should it be loose
     present_b: Array
 
+    def under(self, problem: Problem) -> Posterior:
+        """The same rates, with another problem's mask."""
+        affinity = self.affinity._replace(mask=problem.sources.mask)
+        return replace(self, affinity=affinity, suggested=problem.suggested(affinity))
+
     @classmethod
     def fit(cls, problem: Problem, partner: Array, seen: Agreement) -> Posterior:
         channels, (tempered, shares) = problem.channels, _tempered(problem, seen)
@@ -62,8 +67,7 @@ class Posterior:
             log_odds, pulls = _balance_loose(loose, likeness, *problem.shape)
             lumps = [_log1p_exp(load + pull) for load, pull in zip(loads, pulls, strict=True)]
         fields = loads[0] - lumps[0] + np.float32(log_odds), loads[1] - lumps[1]
-        lookalike_cost = log_odds + float(np.log(channels.b.n))
-        energy = Energy(noise.edge_weights, noise.typical_weight, *fields, *loads, shares[0], lookalike_cost)
+        energy = Energy(noise.edge_weights, noise.typical_weight, *fields, *loads, shares[0])
         return cls(
             tempered,
             noise,

@@ -25,7 +25,6 @@ class Energy(NamedTuple):
     load_a: Array  # the part of the field that comes from losing every edge
     load_b: Array
     share: Array  # the mean share of their weight that a vertex's edges get
-    lookalike_cost: float  # what takes a pair's weight to its ratio as one of all b's vertices
 
 
 @inner

@@ -34,9 +34,17 @@ class Start:
     movers: Array
 
     @classmethod
-    def at(cls, problem: Problem, partner: Array, seen: Agreement | None = None) -> Start:
+    def at(
+        cls,
+        problem: Problem,
+        partner: Array,
+        seen: Agreement | None = None,
+        posterior: Posterior | None = None,
+    ) -> Start:
         seen = seen or agreement(problem.channels, partner)
-        return cls(partner, Posterior.fit(problem, partner, seen), movable(problem, partner, seen))
+        return cls(
+            partner, posterior or Posterior.fit(problem, partner, seen), movable(problem, partner, seen)
+        )
 
     def moved_to(self, problem: Problem, partner: Array, seen: Agreement) -> Start:
         """The same for a matching that a chain from here has reached."""
@@ -44,7 +52,7 @@ class Start:
             return replace(self, partner=partner)
         # Rates measured at an optimum would count its lucky edges, so the old ones stay if they can.
         if np.count_nonzero(partner >= 0) < (1 + SMALL_GROWTH) * np.count_nonzero(self.partner >= 0):
-            return Start(partner, self.posterior, movable(problem, partner, seen))
+            return Start.at(problem, partner, seen, self.posterior)
         return Start.at(problem, partner, seen)
 
     def chain(self, rng: np.random.Generator) -> Chain:
@@ -52,12 +60,17 @@ class Start:
 
 
 def polish(
-    problem: Problem, partner: Array, prior: Callable[[], Prior], rounds: Rounds, rng: np.random.Generator
+    problem: Problem,
+    partner: Array,
+    prior: Callable[[], Prior],
+    rounds: Rounds,
+    rng: np.random.Generator,
+    rates: Posterior | None,
 ) -> tuple[Array, Start]:
-    """Anneal. Each round measures the rates again, and sweeps once at each of its sharpnesses."""
+    """Anneal. Each round measures the rates, unless they are given, and sweeps once at each of its sharpnesses."""
     for number, sharpnesses in enumerate(rounds):
         progress("Polishing", number / len(rounds))
-        start = Start.at(problem, partner)
+        start = Start.at(problem, partner, posterior=rates)
         if number or len(rounds) == 1:
             partner = pair_twins(problem, partner) if problem.channels.a.uneven else partner
             partner = pair_by_signatures(problem, prior, partner)

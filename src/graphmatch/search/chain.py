@@ -42,7 +42,6 @@ class Walk(NamedTuple):
     owner: Array
     locked: Array  # over b: held by a vertex that does not move
     support: Array  # over a: the weight of its conserved edges
-    explained: Array  # over a: `_explained` at its last visit
     tracked: Array  # a row per moving vertex; the first is its partner at the start, and stays
     chances: Array
     resting: Array  # sweeps that a moving vertex sits out, because its last choice was beyond doubt
@@ -63,7 +62,6 @@ class Chain:
             partner.copy(),
             owner,
             locked,
-            np.zeros(a.n, np.float32),
             np.zeros(a.n, np.float32),
             tracked,
             chances,
@@ -150,26 +148,6 @@ def _move(a: Side, b: Side, walk: Walk, energy: Energy, i: int, k: int) -> None:
 
 
 @inner
-def _worth(walk: Walk, energy: Energy, affinity: Affinity, i: int, k: int, support: float) -> float:
-    return pair_weight(energy, affinity, i, k, support) - float(walk.explained[i])
-
-
-@inner
-def _explained(walk: Walk, energy: Energy, i: int, ballot: Ballot, count: int) -> float:
-    """What a vertex gains by staying loose, because its edges are much like those of a vertex that is taken.
-
-    An orphan in a community fits its neighbours' partners far better than chance, and so does a false partner.
-    """
-    best = np.float32(-np.inf)
-    for position in range(count):
-        k, support = ballot.candidates[position]["vertex"], ballot.candidates[position]["total"]
-        if support > best and walk.owner[k] >= 0 and walk.owner[k] != i:
-            best = max(best, support + energy.load_b[k])
-    ratio = best + (1 - energy.share[i]) * energy.first_edge + energy.field_a[i] - energy.lookalike_cost
-    return float(max(ratio, 0) + np.log1p(np.exp(-abs(ratio))))
-
-
-@inner
 def _displace(
     a: Side,
     b: Side,
@@ -183,22 +161,22 @@ def _displace(
 ) -> tuple[float, float]:
     """The log weights of i taking k while its owner goes loose, and while its owner takes i's partner."""
     rival, old = walk.owner[k], walk.partner[i]
-    own, held = _worth(walk, energy, affinity, i, k, support), float(walk.support[rival])
+    own, held = pair_weight(energy, affinity, i, k, support), float(walk.support[rival])
     before, after = 0.0, 0.0  # the edge between the two, if they conserve one
     edge_b = find_edge(b.ptr, b.idx, old, k) if old >= 0 else -1
     edge_a = find_edge(a.ptr, a.idx, i, rival) if edge_b >= 0 else -1
     if edge_a >= 0:
         before = edge_weight(a, b, energy.weights, i, edge_a, old, edge_b)
         after = edge_weight(a, b, energy.weights, i, edge_a, k, find_edge(b.ptr, b.idx, k, old))
-    evicting = own - _worth(walk, energy, affinity, rival, k, held - before)
+    evicting = own - pair_weight(energy, affinity, rival, k, held - before)
     # The rival can hardly fit i's partner better than i fits either.
     hope = max(float(walk.support[i]), support + after) + energy.first_edge
-    if old < 0 or evicting + _worth(walk, energy, affinity, rival, old, hope) < bar:
+    if old < 0 or evicting + pair_weight(energy, affinity, rival, old, hope) < bar:
         return evicting, -np.inf
     gained = _support(a, b, walk, energy, rival, old, 0.0)
     # The edge between the two counts once: here with i, as it does when i stays.
-    own_gain = _worth(walk, energy, affinity, i, k, support + after) - own
-    return evicting, evicting + own_gain + _worth(walk, energy, affinity, rival, old, gained)
+    own_gain = pair_weight(energy, affinity, i, k, support + after) - own
+    return evicting, evicting + own_gain + pair_weight(energy, affinity, rival, old, gained)
 
 
 @inner
@@ -253,8 +231,6 @@ def _visit(
             ballot, voters, pinned, old >= 0, b, energy.weights, int(_draw(walk.random) * (1 << 24))
         )
 
-        walk.explained[i] = _explained(walk, energy, i, ballot, count)
-
         # "score" becomes the weight of taking a candidate, and "last" that of swapping with its owner.
         most = np.float32(0)
         for position in range(count):
@@ -274,7 +250,7 @@ def _visit(
             taking, swapping = -np.inf, -np.inf
             if not walk.locked[k] and (position < pinned or support > least):
                 if walk.owner[k] < 0 or k == old:
-                    taking = _worth(walk, energy, affinity, i, k, support)
+                    taking = pair_weight(energy, affinity, i, k, support)
                 elif position < pinned or support > ordinary or position & (stride - 1) == turn:
                     taking, swapping = _displace(a, b, walk, energy, affinity, i, k, support, top - reach)
             candidate["score"], candidate["last"] = taking, swapping

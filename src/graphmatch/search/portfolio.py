@@ -46,6 +46,7 @@ class Search:
     def __init__(self, problem: Problem, plan: Plan, rng: np.random.Generator) -> None:
         self.problem, self.plan, self.rng = problem, plan, rng
         self.solvers, self.cost = Solvers(problem), plan.sweep_cost(problem)
+        self.cheap = self.cost < 10 * TRIVIAL_COST
         self.large = len(problem.channels.a.idx) > LARGE_HALF_EDGES
         # Edges of random graphs decide at once. All else needs its rates fitted over several rounds.
         self.rounds = QUENCH if problem.like_random else ANNEAL
@@ -74,16 +75,24 @@ class Search:
         self.attempts.sort(key=lambda attempt: -attempt.evidence.surplus)
 
     def attempt(
-        self, problem: Problem, solvers: Sequence[Solver], rounds: Rounds | None = None
+        self,
+        problem: Problem,
+        solvers: Sequence[Solver],
+        rounds: Rounds | None = None,
+        like: Attempt | None = None,
     ) -> list[Attempt]:
-        """Solve and polish. `problem` is this search's, or the same with more pairs forbidden."""
+        """Solve and polish. `problem` is this search's, or the same with more pairs forbidden.
+
+        Polishing keeps to the rates of an attempt that the results should be `like`.
+        """
+        rates = None if like is None or problem.sources.matrices else like.near.posterior.under(problem)
 
         def attempt(job: tuple[Solver, np.random.Generator]) -> Attempt:
             solver, rng = job
             found = problem.sources.mask.kept(solver(problem, rng))
             if hopeless(problem, found):
                 return Attempt(found, weigh(problem, found), Start.at(problem, found), solver, abandoned=True)
-            partner, near = polish(problem, found, self.solvers.prior, rounds or self.rounds, rng)
+            partner, near = polish(problem, found, self.solvers.prior, rounds or self.rounds, rng, rates)
             return Attempt(partner, weigh(problem, partner), near, solver)
 
         jobs = list(zip(solvers, self.rng.spawn(len(solvers)), strict=True))
@@ -175,7 +184,6 @@ class Search:
         def cores(_: int) -> list[Solver]:
             return [solve.from_core(size) for size in (2000, 1000) if self.plan.fits_core(problem, size)]
 
-        given = problem.hinted or bool((problem.seeds >= 0).any())
         return [
             Step(lambda _: [solve.sparse(replace(CREEP, half=0)), solve.sparse(replace(CRAWL, half=1))]),
             Step(lambda _: [by_hints], problem.hinted, lambda _: not self._converged()),

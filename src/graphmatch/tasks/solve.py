@@ -12,6 +12,7 @@ from graphmatch.certainty.answer import Answer, answer, answer_copy
 from graphmatch.certainty.confidence import assess
 from graphmatch.graph import Graph, compared_edges, pulled_back
 from graphmatch.hints import Hints
+from graphmatch.model.likelihood import weigh
 from graphmatch.model.lone import Wired
 from graphmatch.model.problem import Problem, edgeless
 from graphmatch.result import Assessment
@@ -40,10 +41,13 @@ def solve(
         return wired.restored(found.partner, found.assessment, hints.seeds)
     found = _answer(a, b, hints, plan, rng, known)
     by_edges, assessment = bool(found.verdict.by_edges > 0), found.assessment
-    if hinted and not by_edges:  # edges that agree only by chance would pull the hints' pairs apart
-        if a.n_edges and b.n_edges:
-            found = _answer(edgeless(a), edgeless(b), hints, plan, rng, None)
-        assessment = replace(found.assessment, survival=_survival(a, b, found.partner))
+    if hinted and not by_edges and a.n_edges and b.n_edges:
+        # Edges that agree only by chance pull the hints' pairs apart. The hints' own answer tests them fairly.
+        alone = _answer(edgeless(a), edgeless(b), hints, plan, rng, None)
+        tested = weigh(Problem.prepare(a, b, Hints(np.full_like(hints.seeds, -1))), alone.partner)
+        if tested.by_edges + tested.by_sources < 3:
+            found = alone
+            assessment = replace(alone.assessment, survival=_survival(a, b, alone.partner))
     carried = ("edges",) * by_edges + ("hints",) * bool(found.verdict.by_hints > 0)
     return found.partner, replace(assessment, carried_by=carried if hinted else ())
 
