@@ -32,7 +32,7 @@ SHORTFALL_SCALE = 0.04
 REPEAT_WEIGHT, LEAST_WEIGHT = 0.45, 0.15
 LARGEST_POOL = 6
 # A pair that is this likely to be right is returned, even if its vertex is likelier to have no counterpart.
-WORTH_GUESSING = 0.1
+WORTH_GUESSING = 0.15
 # The answer keeps at least this share of the weight of the best attempt's edges.
 CONSISTENT = 0.85
 
@@ -48,7 +48,7 @@ def answer_copy(problem: Problem, partner: Array, log_ways: float) -> Answer:
     """For an isomorphism, whose only rivals are the others."""
     chances, symmetric = orbit_chances(problem, partner, weigh(problem, partner), exact=True)
     assessment = assess(problem.seeds, partner, chances, symmetric, np.inf, (1.0, 1.0), len(partner))
-    return Answer(partner, replace(assessment, log_ways=log_ways), Verdict(np.inf, -np.inf))
+    return Answer(partner, replace(assessment, log_ways=log_ways), Verdict(np.inf, 0.0, 0.0))
 
 
 def answer(search: Search, rng: np.random.Generator) -> Answer:
@@ -75,13 +75,8 @@ def answer(search: Search, rng: np.random.Generator) -> Answer:
             and weigh(problem, partner).strength.sum() < CONSISTENT * best.evidence.strength.sum()
         ):
             partner = decide(problem, start, sampled[0], rng)
-    verdict = judge(
-        problem,
-        [best, *search.attempts],
-        rivals.forbidden,
-        at_pairs(marginals, best.partner),
-        search.attempts[0],
-    )
+    others = [found for found in search.attempts if not found.abandoned and found.agreement(best) <= ALIKE]
+    verdict = judge(problem, best, rivals.forbidden, others)
     paired = np.minimum(marginals.sum(1), 1)
     present = paired + (1 - paired) * start.posterior.present_a
     same = np.array_equal(partner, best.partner)
@@ -90,7 +85,7 @@ def answer(search: Search, rng: np.random.Generator) -> Answer:
     if not (problem.like_random or best.flawless or best.abandoned):
         earned, rate = presence(problem, partner, evidence, present)
         present, overlap = np.minimum(present, earned), min(overlap, rate * len(partner))
-    chances = np.minimum(at_pairs(marginals, partner), earned)
+    chances = at_pairs(marginals, partner) * earned
     partner = complete(
         problem,
         start,
@@ -101,7 +96,6 @@ def answer(search: Search, rng: np.random.Generator) -> Answer:
     chances = at_pairs(marginals, partner)
     candidates = sp.csr_array(sp.diags_array(np.minimum(earned / np.maximum(chances, 1e-9), 1)) @ marginals)
     chances = np.minimum(chances, earned)
-    others = [found for found in search.attempts if not found.abandoned and found.agreement(best) <= ALIKE]
     rival_pairs, unseen = doubts(problem, best, others[:3] + rivals.free)
     alone = chances
     chances, candidates = shared_with(partner, chances, candidates, rival_pairs, unseen)
@@ -133,7 +127,7 @@ def _pool(problem: Problem, attempts: list[Attempt]) -> tuple[list[Attempt], Arr
     pool = [best, *(found for found in attempts[1:] if found.agreement(best) > ALIKE)]
     weights = np.exp(-np.array([found.shortfall(best) for found in pool]) / SHORTFALL_SCALE)
     # Where the closest repeat differs, the best is in doubt however much better it is.
-    weights[1:2] = np.maximum(weights[1:2], REPEAT_WEIGHT)
+    weights[1:2] = np.maximum(weights[1:2], REPEAT_WEIGHT * bool(len(problem.channels.a.idx)))
     kept = np.flatnonzero(weights > LEAST_WEIGHT)[:LARGEST_POOL]
     pool, weights = [pool[k] for k in kept], weights[kept]
     if not (problem.like_random or best.abandoned or best.flawless or problem.sources.matrices):

@@ -1,92 +1,105 @@
 """Which pairs join two vertices that have no counterpart.
 
 In a clustered graph an orphan finds a partner among the other graph's orphans nearby, far above chance. A
-vertex's runner-up shows how well such a partner fits at that degree, so the pairs are a mixture of two known
+vertex's runner-up shows how well such a partner would fit it, so the pairs are a mixture of two known
 kinds. Its rate is read from the well-connected vertices, whose partner is unmistakable when it exists.
 """
 
 from __future__ import annotations
 
 import numpy as np
-from scipy.special import betaln, expit
+from scipy.special import betaln, expit, logit
 
 from graphmatch.arrays import Array, inverse
-from graphmatch.model.channels import Side, neighbour_sums
+from graphmatch.model.channels import Side
 from graphmatch.model.likelihood import Evidence
 from graphmatch.model.problem import Problem
 from graphmatch.native.kernels import kernel
+from graphmatch.native.runtime import in_blocks
 
-# Vertices whose runner-up is looked for, and the most edges of one neighbour's partner that are walked.
-SAMPLE, WIDEST = 3000, 1000
-# An orphan chooses among the other graph's orphans only. They are taken to be one vertex in this many.
-THINNING = 4
-ROUNDS = 20
+# The most edges of one neighbour's partner that are walked in search of a runner-up.
+WIDEST = 300
+# A false partner conserves the runner-up's share of edges, but at most this much of a true partner's, and is
+# about as near that as so many edges would put it.
+FALSE_SHARE, FALSE_STRENGTH = 0.7, 15.0
+# True pairs' shares spread this many times as much below their mean as above, and never less than the second.
+LOWER_SPREAD, LEAST_SPREAD = 2.5, 0.025
+ROUNDS = 12
 
 
 def presence(problem: Problem, partner: Array, evidence: Evidence, if_loose: Array) -> tuple[Array, float]:
-    """Per vertex of a: the chance that it is in both graphs, and the share of all that are.
+    """Per vertex of a: the chance that it is in both graphs; and the share of all that are.
 
-    `if_loose` is that chance for a vertex that conserves no edge.
+    `if_loose` is that chance for a vertex without a partner.
     """
-    a, b, ones = problem.channels.a, problem.channels.b, np.ones(problem.channels.n_kinds)
-    paired, owned = partner >= 0, inverse(partner, b.n) >= 0
-    near_a, near_b = neighbour_sums(a, paired, ones), neighbour_sums(b, owned, ones)
-    kept = np.diff(np.r_[0, np.cumsum(evidence.seen.landed > 0)][a.ptr])
-    either = near_a + near_b[partner] - kept
-    tested = np.flatnonzero(paired & (kept > 0) & (problem.seeds < 0))
-    present = np.where(paired, 1.0, if_loose)
+    a, b, seen = problem.channels.a, problem.channels.b, evidence.seen
+    paired, owner = partner >= 0, inverse(partner, b.n)
+    edges_a, edges_b, conserved = a.matrix(), b.matrix(), a.matrix((seen.landed > 0).astype(np.float32))
+    tested = np.flatnonzero((seen.kept(a) > 0) & (problem.seeds < 0))
     if len(tested) == 0:
-        return present, float(present.mean())
-    kept, either, octave = kept[tested], either[tested], np.log2(near_a[tested]).astype(int)
-    sample = tested[:SAMPLE].astype(np.int32)
-    false_kept, false_either = _runners_up(sample, a, b, partner, near_a, near_b)
-    as_false = np.zeros(len(tested))
-    for level in np.unique(octave):
-        like, mine = np.exp(-2.0 * np.abs(octave[:SAMPLE] - level)), octave == level
-        as_false[mine] = _log_chance(kept[mine], either[mine], *_fit(false_kept, false_either, like))
-    as_false -= evidence.hinted[tested]
-    telling = a.degree >= np.median(a.degree[a.degree > 0])
-    true, rate = (kept / either >= np.median(kept / either)) * 1.0, 0.5
-    for _ in range(ROUNDS):
-        as_true = _log_chance(kept, either, *_fit(kept, either, true))
-        # Fitting better than most true pairs is never a sign of a false one.
-        present[tested] = true = expit(np.log(rate / (1 - rate)) + as_true - as_false)
-        rate = (present[telling].sum() + 1) / (telling.sum() + 1.1)
-    return present, float(rate)
+        return np.where(paired, 1.0, if_loose), 1.0
+    present, runner_up, rate = paired.astype(np.float32), np.empty(len(tested)), 0.9
+    near = edges_a @ present, edges_b @ (owner >= 0).astype(np.float32)
+    in_blocks(_runners_up, len(tested), 256 + b.n // 16, tested, a, b, partner, *near, runner_up)
+    # The graph whose edges are the likelier to be conserved tells the more.
+    lacking = 1 - np.array(seen.survival)
+    part_a = lacking[1] / lacking.sum()
+    for _ in range(ROUNDS):  # a neighbour counts as far as its own pair is true
+        kept, true = (conserved @ present)[tested], present[tested]
+        near = edges_a @ present, edges_b @ np.append(present, np.float32(0))[owner]
+        offered = part_a * near[0][tested] + (1 - part_a) * near[1][partner[tested]] + 1e-3
+        share = (true @ kept + 0.5) / (true @ offered + 1)
+        as_true = _log_chance(kept, offered, share, _strength(kept, offered, share, true))
+        false_share = (FALSE_STRENGTH * np.minimum(runner_up, FALSE_SHARE * share) + 0.5) / (
+            FALSE_STRENGTH + 1
+        )
+        as_false = _log_chance(kept, offered, false_share, FALSE_STRENGTH + 1)
+        present[tested] = expit(logit(rate) + as_true - as_false + evidence.hinted[tested])
+        rate = (present[tested].sum(dtype=float) + 1) / (len(tested) + 1.01)
+    chances = np.where(paired, present, if_loose)
+    return chances, float(chances[a.degree >= np.median(a.degree[a.degree > 0])].mean())
 
 
-def _fit(kept: Array, either: Array, weights: Array) -> tuple[float, float]:
-    """The two counts of the beta distribution that the shares of conserved edges come from."""
-    total = weights.sum() + 1e-9
-    mean = (weights @ (kept / either) + 0.5) / (total + 1)
-    excess = weights @ ((kept - mean * either) ** 2 / (mean * (1 - mean)) / either - 1)
-    strength = 1 / np.clip(excess / (weights @ (either - 1) + 1e-9), 0.01, 0.3) - 1
-    return float(mean * strength), float((1 - mean) * strength)
+def _strength(kept: Array, offered: Array, share: float, true: Array) -> float:
+    """Of the beta distribution of true pairs' shares. Only those above the mean are surely true."""
+    above = true * (kept > share * offered)
+    excess = above @ ((kept - share * offered) ** 2 / (share * (1 - share)) / offered - 1)
+    spread = LOWER_SPREAD * excess / (above @ np.maximum(offered - 1, 0) + 1e-9)
+    return float(1 / np.clip(spread, LEAST_SPREAD, 0.5) - 1)
 
 
-def _log_chance(kept: Array, either: Array, hits: float, misses: float) -> Array:
-    return np.asarray(betaln(kept + hits, either - kept + misses) - betaln(hits, misses))
+def _log_chance(kept: Array, offered: Array, share: Array | float, strength: float) -> Array:
+    """Beta-binomial, but for the binomial coefficient."""
+    hits, misses = share * strength, (1 - share) * strength
+    return np.asarray(betaln(kept + hits, np.maximum(offered - kept, 0) + misses) - betaln(hits, misses))
 
 
 @kernel
 def _runners_up(
-    rows: Array, a: Side, b: Side, partner: Array, near_a: Array, near_b: Array
-) -> tuple[Array, Array]:
-    """For each row's best other partner: the edges that both have, and that either has."""
-    votes, kept, either = np.zeros(len(near_b), np.int32), np.zeros(len(rows)), np.zeros(len(rows))
-    for row, i in enumerate(rows):
-        either[row] = 2 * near_a[i]
-        for counting in (True, False):
-            for j in a.idx[a.ptr[i] : a.ptr[i + 1]]:
-                image = partner[j]
-                for k in b.idx[
-                    b.ptr[image] : min(b.ptr[image + 1], b.ptr[image] + WIDEST) if image >= 0 else 0
-                ]:
-                    if counting:
-                        votes[k] += k % THINNING == 0 and k != partner[i]  # vertices are shuffled
-                    elif votes[k]:
-                        union = near_a[i] + near_b[k] - votes[k]
-                        if votes[k] * either[row] > kept[row] * union:
-                            kept[row], either[row] = votes[k], union
-                        votes[k] = 0
-    return kept, either
+    start: int,
+    stop: int,
+    rows: Array,
+    a: Side,
+    b: Side,
+    partner: Array,
+    near_a: Array,
+    near_b: Array,
+    share: Array,
+) -> None:
+    """For each row's best other partner: the share of their matched neighbours that the two have in common."""
+    votes, named = np.zeros(len(near_b), np.int32), np.empty(len(near_b), np.int32)
+    for row in range(start, stop):
+        i, count, best = rows[row], 0, 0.0
+        for edge in range(a.ptr[i], a.ptr[i + 1]):
+            image = partner[a.idx[edge]]
+            if image >= 0:
+                for k in b.idx[b.ptr[image] : min(b.ptr[image + 1], b.ptr[image] + WIDEST)]:
+                    if votes[k] == 0:
+                        named[count] = k
+                        count += 1
+                    votes[k] += 1
+        for k in named[:count]:
+            if k != partner[i]:
+                best = max(best, 2 * votes[k] / (near_a[i] + near_b[k]))
+            votes[k] = 0
+        share[row] = best

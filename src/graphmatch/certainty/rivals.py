@@ -13,6 +13,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from graphmatch.arrays import Array, Sparse
+from graphmatch.certainty.verdict import lead
 from graphmatch.model.channels import Channels, Side
 from graphmatch.model.likelihood import DECISIVE
 from graphmatch.model.problem import Problem
@@ -30,6 +31,8 @@ WORTH_A_ROUND = 0.3
 WITHIN = 0.25
 # Edges are not independent and searches not equally lucky, so a gap of this share means nothing by itself.
 MISFIT = 0.04
+# Few symmetries are exact, so a rival that fits as well as the answer still has only this weight against it.
+RUNNER_UP = 0.75
 # `_self_likeness` is about 0.1 or less in random graphs, and from 0.2 up in symmetric ones.
 SYMMETRIC = 0.16
 
@@ -48,7 +51,7 @@ def find_rivals(search: Search) -> Rivals:
         return found
     masked, strength = problem.without(best.partner), best.evidence.strength
     unsettled = np.ones(len(strength))
-    for _ in range(ROUNDS):
+    for turn in range(ROUNDS):
         tried = search.attempt(masked, solvers, like=best)
         rival = max(tried, key=lambda attempt: attempt.evidence.strength.sum())
         found.forbidden.append(rival)
@@ -67,7 +70,8 @@ def find_rivals(search: Search) -> Rivals:
             )
         found.free.append(rival)
         unsettled = np.minimum(unsettled, comparable(problem, best, rival))
-        if unsettled @ strength <= WORTH_A_ROUND * strength.sum():
+        beaten = lead(best.evidence, found.forbidden[-1].evidence, turn) > 1
+        if unsettled @ strength <= WORTH_A_ROUND * strength.sum() and (beaten or turn or not search.cheap):
             break
     return found
 
@@ -108,8 +112,8 @@ def comparable(problem: Problem, answer: Attempt, rival: Attempt) -> Array:
     inside = np.flatnonzero((answer.partner != rival.partner) & (rival.partner >= 0) & (answer.partner >= 0))
     weights = np.zeros(len(answer.partner))
     if len(inside) and problem.sources.matrices and rival.agreement(answer) < ALIKE:
-        gaps = (answer.evidence.hinted - rival.evidence.hinted)[inside]  # all rows touch: they are one region
-        weights[inside] = _weights(np.zeros(len(inside), int), gaps, answer.evidence.strength[inside])
+        gap = (answer.evidence.hinted - rival.evidence.hinted)[inside].sum()  # all rows are one region
+        weights[inside] = _weight(gap / (answer.evidence.strength[inside].sum() + 1e-9), 1 / len(inside))
     elif len(inside) and len(problem.channels.a.idx):
         second = answer.partner.copy()
         second[inside] = rival.partner[inside]
@@ -119,18 +123,19 @@ def comparable(problem: Problem, answer: Attempt, rival: Attempt) -> Array:
         within, held = bonds[chosen][:, chosen], held[chosen]
         region, inner = connected_components(within, directed=False)[1], within.sum(1)
         # Vertices that can change partners one at a time, as in a clique, are the chain's to doubt.
-        rigid = np.clip(np.bincount(region, inner) / (np.bincount(region, held) + 1e-9) * 2 - 1, 0, 1)
-        weights[chosen] = (rigid * _weights(region, bonds[chosen].sum(1) - inner - gains[chosen], held))[
-            region
-        ]
+        strength = np.bincount(region, held) + 1e-9
+        rigid = np.clip(2 * np.bincount(region, inner) / strength - 1.4, 0, 1)
+        gap = np.bincount(region, bonds[chosen].sum(1) - inner - gains[chosen]) / strength
+        # Under a symmetry, the two differ by which edges the noise happened to take.
+        seen = answer.evidence.seen
+        edges = np.bincount(region, seen.kept(problem.channels.a)[chosen]) / 2 + 0.5
+        weights[chosen] = (rigid * _weight(gap, 2 * (1 - min(seen.survival)) / edges))[region]
     return weights
 
 
-def _weights(region: Array, gaps: Array, strengths: Array) -> Array:
-    """Per region: how little its gap stands out from the spread of its vertices' own."""
-    size, gap, squares, strength = (np.bincount(region, x) for x in (None, gaps, gaps**2, strengths))
-    variance = 2 * np.maximum(squares - gap**2 / size, 0) + (MISFIT * strength) ** 2  # an edge has two ends
-    return np.asarray(np.exp(-(np.maximum(gap, 0) ** 2) / (2 * variance + 1e-9)))
+def _weight(gap: Array, variance: Array | float) -> Array:
+    """For a rival that falls short by this share."""
+    return np.asarray(np.exp(-(np.maximum(gap, 0) ** 2) / (2 * (variance + MISFIT**2))))
 
 
 def doubts(problem: Problem, answer: Attempt, others: list[Attempt]) -> tuple[Sparse, Array]:
@@ -140,4 +145,4 @@ def doubts(problem: Problem, answer: Attempt, others: list[Attempt]) -> tuple[Sp
         found = comparable(problem, answer, other)
         rows = np.flatnonzero(found > 0.02)
         weights = weights.maximum(sp.csr_array((found[rows], (rows, other.partner[rows])), problem.shape))
-    return weights, UNSEEN * np.clip(weights.sum(1) - ROUNDS + 2, 0, 2) ** 2 / 4
+    return RUNNER_UP * weights, UNSEEN * np.clip(weights.sum(1) - ROUNDS + 2, 0, 2) ** 2 / 4

@@ -6,87 +6,63 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from graphmatch.arrays import Array
-from graphmatch.model.likelihood import DECISIVE, best_surplus, weigh
+from graphmatch.model.likelihood import DECISIVE, Evidence, best_surplus
 from graphmatch.model.problem import Problem
 from graphmatch.search.attempt import Attempt
 
-# The surplus from which graphs are called related: unrelated ones reach it less than once in a hundred.
-RELATED = 6.0
+# On unrelated graphs too a rival falls short of the answer, whose best pairs it may not use. In nats, that
+# gap was under: so much for each pair, so much for each root of their number, and this share of the answer.
+GAP_PER_PAIR, GAP_PER_ROOT, GAP_SHARE = 0.35, 2.5, 0.06
+# Two graphs that have all but this share of their edges in common are the same shape, whatever the rivals.
+NEAR_COPY = 0.06
+# The log odds of a match change by this much from no evidence to just enough.
+STEEPNESS = 6.0
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """Log odds, each above 0 for a match."""
+    """Each is the evidence as a multiple of what chance can give, so above 1 for a match."""
 
     by_edges: float
-    by_hints: float
+    by_sources: float
+    together: float
 
     @property
     def log_odds(self) -> float:
-        return max(self.by_edges, self.by_hints)
+        return STEEPNESS * (max(self.by_edges, self.by_sources, self.together) - 1)
 
 
-def judge(
-    problem: Problem, attempts: list[Attempt], rivals: list[Attempt], chances: Array, primary: Attempt
-) -> Verdict:
-    best = attempts[0]
-    evidence = best.evidence
-    surplus = best_surplus(problem, best.partner, evidence)
-    entropy = -np.log(np.maximum(chances[evidence.strength > 0.5], 0.1)).sum()
-    if surplus < DECISIVE:
-        likely = np.where(chances > 0.5, best.partner, -1)
-        surplus = max(
-            surplus, evidence.surplus + 0.6 * entropy, best_surplus(problem, likely, weigh(problem, likely))
-        )
-    by_hints = evidence.by_sources - evidence.naming
-    import graphmatch
+def lead(answer: Evidence, rival: Evidence, turn: int, edges_only: bool = False) -> float:
+    """How far the answer is ahead of the rival of this turn, as a multiple of what chance gives."""
+    pairs, weight = np.count_nonzero(answer.strength > 0), answer.by_edges
+    gap = answer.by_edges - rival.by_edges - answer.naming + rival.naming
+    if not edges_only:
+        gap, weight = gap + answer.by_sources - rival.by_sources, weight + answer.by_sources
+    by_chance = GAP_PER_PAIR * pairs + GAP_PER_ROOT * np.sqrt(pairs + 4) + GAP_SHARE * max(weight, 0)
+    return float(gap / by_chance / (1 + turn / 2))  # each later rival has more forbidden
 
-    def pack(x):
-        return dict(
-            sup=x.evidence.support,
-            hin=x.evidence.hinted,
-            edges=x.evidence.by_edges,
-            src=x.evidence.by_sources,
-            naming=x.evidence.naming,
-            cons=x.evidence.seen.conserved.sum(),
-            agree=x.agreement(best),
-            partner=x.partner,
-            ab=x.abandoned,
-            mis=misfit(problem, x.partner),
-        )
 
-    graphmatch.DBG = dict(
-        best=pack(best),
-        primary=pack(primary),
-        others=[pack(x) for x in attempts[1:]],
-        rivals=[pack(x) for x in rivals],
-        surplus=surplus,
-        entropy=entropy,
-        lr=problem.like_random,
-        hinted=problem.hinted,
-        full=bool(problem.sources.matrices),
-        m=(len(problem.channels.a.idx), len(problem.channels.b.idx)),
-        seeds=int((problem.seeds >= 0).sum()),
-        chances=chances,
+def judge(problem: Problem, best: Attempt, rivals: list[Attempt], others: list[Attempt]) -> Verdict:
+    """`rivals` are each turn's, and `others` the attempts that found something else unasked."""
+    evidence, (a, b) = best.evidence, (problem.channels.a, problem.channels.b)
+    against = [rival.evidence for rival in rivals]
+    if against:
+        against[0] = max([against[0], *(other.evidence for other in others)], key=lambda found: found.surplus)
+    by_edges, together = (
+        max((lead(evidence, rival, turn, edges_only) for turn, rival in enumerate(against)), default=0.0)
+        for edges_only in (True, False)
     )
-    if problem.sources.matrices:
-        return Verdict((surplus - RELATED) / 2, -np.inf)
-    if len(problem.channels.a.idx) == 0:
-        return Verdict(-np.inf, (surplus - RELATED) / 2)
-    if not rivals:
-        return Verdict((surplus - max(by_hints, 0) - RELATED) / 2, by_hints)
-    return Verdict(max(lead(primary, rival) for rival in rivals) * 4 - 8, by_hints)
-
-
-def misfit(problem, partner):
-    M = problem.sources.matrices
-    if not M or not M.structured or (partner >= 0).sum() < 3:
-        return None
-    za, zb = M.parts[0].dominant(partner)
-    return np.where(partner >= 0, np.square(za - zb[partner]).sum(1), np.nan), 1 - M.correlation(partner)
-
-
-def lead(answer: Attempt, rival: Attempt) -> float:
-    mine, gaps = answer.evidence.support / 2, (answer.evidence.support - rival.evidence.support) / 2
-    return float(gaps.sum() / np.sqrt(2 * len(gaps) * gaps.var() + (0.04 * mine.sum()) ** 2 + 1e-9))
+    # Sources are weighed against the other pairs' scores, so their null holds whatever their structure.
+    pairs, alone = np.count_nonzero(evidence.hinted), evidence.by_sources - evidence.naming
+    by_sources = alone / (4 + pairs / 10)
+    if against and alone < DECISIVE + pairs / 2:
+        by_sources = min(by_sources, (evidence.surplus - against[0].surplus) / (4 * np.sqrt(pairs + 1)))
+    bound = best_surplus(problem, best.partner, evidence) / DECISIVE if problem.like_random else 0.0
+    if len(a.idx) == 0 or len(b.idx) == 0:
+        return Verdict(0.0, max(by_sources, bound), 0.0)
+    if problem.like_random:
+        by_edges = max(by_edges, (evidence.by_edges + min(alone, 0)) / DECISIVE if problem.hinted else bound)
+    lost = 1 - evidence.seen.conserved.sum() / max(len(a.idx), len(b.idx))
+    if lost < NEAR_COPY:
+        by_edges = max(by_edges, 2 - lost / NEAR_COPY)
+    return Verdict(by_edges, by_sources, max(together, bound))

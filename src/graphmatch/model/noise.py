@@ -41,6 +41,10 @@ class Agreement:
     offered_b: Array
     closeness: Array  # conserved ones, by the closeness of their places
 
+    def kept(self, a: Side) -> Array:
+        """Per vertex of a: its conserved edges."""
+        return np.diff(np.r_[0, np.cumsum(self.landed > 0)][a.ptr])
+
     @property
     def survival(self) -> tuple[float, float]:
         kept = self.conserved.sum()

@@ -20,7 +20,7 @@ MOST_LEFTOVERS = 8000
 # Each names this many partners, so that members of a clique need not share one.
 CHOICES = 24
 # Up to this many pairs, an assignment is exact.
-EXACT_PAIRS = 2e6
+EXACT_PAIRS = 3e5
 
 
 def pair_by_sources(problem: Problem, affinity: Affinity, partner: Array, rows: Array) -> Array:

@@ -13,6 +13,8 @@ from graphmatch.model.channels import Channels
 from graphmatch.model.likelihood import best_surplus, weigh
 from graphmatch.model.problem import Problem
 from graphmatch.search import amp
+from graphmatch.search.amp import REASSIGNMENTS
+from graphmatch.search.annealing import SMALL_CHANGE
 from graphmatch.search.attempt import Solver
 from graphmatch.search.completion import pair_by_sources
 from graphmatch.search.dense_bp import compare_all_pairs
@@ -90,16 +92,26 @@ class Solvers:
 
     def amp(self, rho: float, sweeps: int) -> Solver:
         assert (matrices := self.problem.sources.matrices)
-        return lambda problem, _: amp.pass_messages(problem, matrices, rho, sweeps)
+        return lambda problem, _: _refitted(problem, amp.pass_messages(problem, matrices, rho, sweeps))
 
     def annealing(self, rho: float) -> Solver:
         assert (matrices := self.problem.sources.matrices)
-        return lambda problem, _: amp.anneal(problem, matrices, rho)
+        return lambda problem, _: _refitted(problem, amp.anneal(problem, matrices, rho))
 
 
 def by_hints(problem: Problem, _: np.random.Generator) -> Array:
     """The assignment on features and scores alone."""
     return pair_by_sources(problem, problem.assumed, problem.seeds, np.flatnonzero(problem.seeds < 0))
+
+
+def _refitted(problem: Problem, partner: Array) -> Array:
+    """Fit the sources to a matching and assign by them, in turn. It is what aligns dominant directions."""
+    free = np.flatnonzero(problem.seeds < 0)
+    for _ in range(0 if problem.like_random else REASSIGNMENTS):
+        before, partner = partner, pair_by_sources(problem, problem.sources.fit(partner), problem.seeds, free)
+        if np.mean(partner != before) < SMALL_CHANGE:
+            break
+    return partner
 
 
 def as_copy(problem: Problem, rng: np.random.Generator) -> Array:

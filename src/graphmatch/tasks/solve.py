@@ -40,7 +40,7 @@ def solve(
         found = _answer(*wired.reduced(hints), plan, rng, None)
         return wired.restored(found.partner, found.assessment, hints.seeds)
     found = _answer(a, b, hints, plan, rng, known)
-    by_edges, assessment = bool(found.verdict.by_edges > 0), found.assessment
+    by_edges, assessment = bool(found.verdict.by_edges > 1), found.assessment
     if hinted and not by_edges and a.n_edges and b.n_edges:
         # Edges that agree only by chance pull the hints' pairs apart. The hints' own answer tests them fairly.
         alone = _answer(edgeless(a), edgeless(b), hints, plan, rng, None)
@@ -48,7 +48,7 @@ def solve(
         if tested.by_edges + tested.by_sources < 3:
             found = alone
             assessment = replace(alone.assessment, survival=_survival(a, b, alone.partner))
-    carried = ("edges",) * by_edges + ("hints",) * bool(found.verdict.by_hints > 0)
+    carried = ("edges",) * by_edges + ("hints",) * bool(found.verdict.by_sources > 1)
     return found.partner, replace(assessment, carried_by=carried if hinted else ())
 
 
