@@ -24,6 +24,7 @@ from graphmatch.result import Assessment
 from graphmatch.search.attempt import ALIKE, Attempt
 from graphmatch.search.fusion import fuse
 from graphmatch.search.portfolio import Search
+from graphmatch.search.schedule import rounded
 
 # The shortfall at which an attempt's weight falls to 1/e. The model is rough, so it falls slowly.
 SHORTFALL_SCALE = 0.04
@@ -63,6 +64,8 @@ def answer(search: Search, rng: np.random.Generator) -> Answer:
     best = pool[0]
     if best.abandoned:  # sampling would only take longer to say that nothing was found
         start, partner, marginals = best.near, best.partner, sp.csr_array(problem.shape, dtype=np.float32)
+    elif best.beliefs is not None:
+        start, partner, marginals = best.near, rounded(best.beliefs, problem.seeds, 0), best.beliefs
     else:
         starts = each(lambda found: found.near.moved_to(problem, found.partner, found.evidence.seen), pool)
         start, sampled = starts[0], sample_marginals(starts, search.plan.effort, rng)
@@ -130,7 +133,13 @@ def _pool(problem: Problem, attempts: list[Attempt]) -> tuple[list[Attempt], Arr
     weights[1:2] = np.maximum(weights[1:2], REPEAT_WEIGHT * bool(len(problem.channels.a.idx)))
     kept = np.flatnonzero(weights > LEAST_WEIGHT)[:LARGEST_POOL]
     pool, weights = [pool[k] for k in kept], weights[kept]
-    if not (problem.like_random or best.abandoned or best.flawless or problem.sources.matrices):
+    if not (
+        problem.like_random
+        or best.abandoned
+        or best.flawless
+        or problem.sources.matrices
+        or best.beliefs is not None
+    ):
         fused = reduce(
             partial(fuse, best.near.posterior), (found.partner for found in attempts[1:]), best.partner
         )

@@ -59,8 +59,11 @@ def find_rivals(search: Search) -> Rivals:
             break
         masked = masked.without(rival.partner)
         # A mirror image shares its midline with the answer, and does not show its worth without it.
-        if not search.large and rival.evidence.by_edges + rival.evidence.by_sources > 0.6 * (
-            best.evidence.by_edges + best.evidence.by_sources
+        if (
+            not search.large
+            and rival.beliefs is None
+            and rival.evidence.by_edges + rival.evidence.by_sources
+            > 0.6 * (best.evidence.by_edges + best.evidence.by_sources)
         ):
             [lifted] = search.attempt(problem, [lambda *_: rival.partner])  # noqa: B023 (called at once)
             rival = (

@@ -8,13 +8,14 @@ from typing import TypeAlias
 
 import numpy as np
 
-from graphmatch.arrays import Array
+from graphmatch.arrays import Array, Sparse
 from graphmatch.model.likelihood import Evidence
 from graphmatch.model.problem import Problem
 from graphmatch.search.annealing import Start
 
-# It takes a problem, perhaps one with more pairs forbidden than the last time, and gives a partial matching.
-Solver: TypeAlias = Callable[[Problem, np.random.Generator], Array]
+# It takes a problem, perhaps one with more pairs forbidden than the last time, and gives a partial matching
+# to polish, or beliefs to keep.
+Solver: TypeAlias = Callable[[Problem, np.random.Generator], Array | Sparse]
 
 # Attempts that agree this much have found the same matching, at least in part.
 ALIKE = 0.3
@@ -27,6 +28,7 @@ class Attempt:
     near: Start  # where its last chain started
     solver: Solver | None = None  # None if it was made from other attempts
     abandoned: bool = False  # it was given up as hopeless
+    beliefs: Sparse | None = None  # n_a x n_b, if the solver's own are to be kept
 
     @property
     def flawless(self) -> bool:

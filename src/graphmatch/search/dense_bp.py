@@ -3,33 +3,35 @@
 from __future__ import annotations
 
 import numpy as np
+import scipy.sparse as sp
 
-from graphmatch.arrays import Array
-from graphmatch.assignment import greedy
-from graphmatch.hints import with_seeds
+from graphmatch.arrays import Array, Sparse
 from graphmatch.model.affinity import Affinity, all_hinted
+from graphmatch.model.mask import RULED_OUT
 from graphmatch.model.noise import Noise
 from graphmatch.model.points import correlated
 from graphmatch.model.posterior import pair_log_odds
 from graphmatch.model.problem import Problem
+from graphmatch.model.top_k import top_k_of
 from graphmatch.native.runtime import matmul, progress
 from graphmatch.search.dense_messages import AllPairs
 from graphmatch.search.schedule import MEASURE_EVERY, Schedule, firm_pairs, measure
 from graphmatch.search.signatures import Signatures
 from graphmatch.search.sinkhorn import pin_seeds
+from graphmatch.wording import SURE
 
 # Beliefs stand still when fewer than this share of the firm ones change in a sweep.
 STILL = 0.003
-# Rounding leaves weaker pairs to the sampler.
-LEAST_BELIEF = 0.05
+# Beliefs that are kept for each vertex: as many as reach `LEAST_BELIEF` in a clique.
+LISTED = 20
 # The weight in the prior of channel degrees and cycles, and the correlation assumed for each of their edges.
 EXTRA_WEIGHT, EXTRA_SURVIVAL = 0.75, 0.8
 
 
 def compare_all_pairs(
     problem: Problem, schedule: Schedule, signatures: Signatures, rng: np.random.Generator
-) -> Array:
-    """A partial matching."""
+) -> Sparse:
+    """n_a x n_b: each vertex's leading beliefs."""
     n_a, n_b = problem.shape
     beliefs = AllPairs(problem.channels)
     balance = beliefs.balance
@@ -37,7 +39,7 @@ def compare_all_pairs(
     terms = _signature_terms(signatures, schedule, rng)
     beliefs.set_prior(_prior(problem, terms, affinity, beliefs))
     log_odds = pair_log_odds(n_a, n_b, schedule.overlap * min(n_a, n_b))
-    beliefs.start(log_odds)
+    beliefs.start(log_odds if schedule.prior else RULED_OUT / 100)  # with no prior, only what is given speaks
     firm = np.full(n_a, -1, np.int32)
     for sweep in range(schedule.sweeps):
         progress("Comparing all pairs", sweep / schedule.sweeps)
@@ -45,6 +47,11 @@ def compare_all_pairs(
         beliefs.sweep(noise, schedule.beta_at(sweep) / 2, float(schedule.cavity), schedule.damping, log_odds)
         before, firm = firm, firm_pairs(balance.best, balance.best_belief, n_b)
         share = np.count_nonzero(firm >= 0) / min(n_a, n_b)
+        # Overlap is earned by sure pairs. Mere beliefs would drift up: a cluster fits another one above chance.
+        earned = min(np.count_nonzero(balance.best_belief > SURE), n_b)
+        log_odds = pair_log_odds(
+            n_a, n_b, max(schedule.overlap * min(n_a, n_b), min(earned, 0.95 * min(n_a, n_b)))
+        )
         if (
             share > (0.5 if schedule.beta[0] == schedule.beta[1] else 0.98)
             and np.mean(before != firm) < STILL
@@ -54,10 +61,10 @@ def compare_all_pairs(
             noise, affinity = measure(problem, firm)
             if problem.sources.any:
                 beliefs.set_prior(_prior(problem, terms, affinity, beliefs))
-    final = beliefs.beliefs()
-    partner = greedy(final)
-    partner[final[np.arange(n_a), partner] < LEAST_BELIEF] = -1
-    return with_seeds(partner, problem.seeds)
+    final = np.ascontiguousarray(beliefs.beliefs())
+    columns = top_k_of(final, listed := min(LISTED, n_b))
+    entries = np.take_along_axis(final, columns, 1).ravel(), columns.ravel(), np.arange(n_a + 1) * listed
+    return sp.csr_array(entries, shape=problem.shape)
 
 
 def _signature_terms(

@@ -37,7 +37,7 @@ def buffer_bytes(n_a: int, n_b: int, n_kinds: int) -> int:
 
 
 class AllPairs:
-    """`ratio` holds each belief over the chance of an edge at the two degrees, less one vertex's share."""
+    """`ratio` holds the damped beliefs."""
 
     def __init__(self, channels: Channels) -> None:
         a, b, kinds = channels.a, channels.b, channels.n_kinds
@@ -50,7 +50,7 @@ class AllPairs:
         self.heard_a = aligned((self.columns // LANES, self.rows * kinds, LANES))
         self.heard_b = aligned((self.rows // LANES, self.columns * kinds, LANES))
         self.balance = Balance(a.n, b.n, 1, self.rows)
-        self.surprise_a, self.surprise_b = _surprise(a), _surprise(b)
+        self.share_a, self.share_b = _edge_shares(a), _edge_shares(b)
         self.row_mass, self.column_mass = np.zeros(self.rows, np.float32), np.zeros(self.columns, np.float32)
 
     def set_prior(self, prior: Array) -> None:
@@ -63,8 +63,15 @@ class AllPairs:
 
     def sweep(self, noise: Noise, beta: float, cavity: float, damping: float, log_odds: float) -> None:
         a, b, kinds = self.wiring_a, self.wiring_b, self.channels.n_kinds
-        to_b = (*_rates(a, noise.survival_b, noise.lift), self.column_mass)
-        to_a = (*_rates(b, noise.survival_a, noise.lift.T), self.row_mass)
+        # By chance, a vertex's partner is at the end of an edge as often as its expected degree says.
+        chance_b = (self.share_a @ self.ratio).ravel()
+        chance_a = (self.ratio @ self.share_b.reshape(-1, LANES, 1)).sum(0).ravel()
+        to_b = (
+            *_rates(a, noise.survival_b, noise.lift),
+            self.column_mass,
+            self.column_mass / (chance_b + 1e-20),
+        )
+        to_a = (*_rates(b, noise.survival_a, noise.lift.T), self.row_mass, self.row_mass / (chance_a + 1e-20))
         by_columns = self.columns // LANES, max(1, BLOCK_ENTRIES // (self.rows * LANES * kinds))
         by_rows = self.rows // LANES, max(1, BLOCK_ENTRIES // (self.columns * LANES * kinds))
         in_blocks(_vouch, *by_columns, a, self.ratio, False, self.heard_a, *to_b, cavity)
@@ -77,17 +84,9 @@ class AllPairs:
     def _believe(self, log_odds: float, damping: float, rounds: int) -> None:
         balance = self.balance
         balance.run(self.scores, log_odds, rounds)
-        row_scale = balance.row_scale * self.surprise_a * np.float32(1 - damping)
+        row_scale = balance.row_scale * np.float32(1 - damping)
         blocks = self.columns // LANES, max(1, BLOCK_ENTRIES // (self.rows * LANES))
-        in_blocks(
-            _blend,
-            *blocks,
-            self.scores,
-            row_scale,
-            balance.column_scale * self.surprise_b,
-            damping,
-            self.ratio,
-        )
+        in_blocks(_blend, *blocks, self.scores, row_scale, balance.column_scale, damping, self.ratio)
         for mass, new in ((self.row_mass, balance.row_mass), (self.column_mass, balance.column_mass)):
             mass[: len(new)] += (1 - damping) * (new - mass[: len(new)])
 
@@ -107,10 +106,10 @@ def _wiring(side: Side, kinds: int) -> Wiring:
     return Wiring(side.ptr, idx, back.indptr.astype(np.int32), back.indices.astype(np.int32), reverse)
 
 
-def _surprise(side: Side) -> Array:
-    surprise = np.zeros(padded(side.n), np.float32)
-    surprise[: side.n] = np.sqrt(len(side.idx) / np.maximum(side.degree, 1))
-    return surprise
+def _edge_shares(side: Side) -> Array:
+    shares = np.zeros(padded(side.n), np.float32)
+    shares[: side.n] = np.maximum(side.degree, 1) / max(len(side.idx), 1)
+    return shares
 
 
 def _rates(wiring: Wiring, survival: Array, lift: Array) -> tuple[Array, Array, Array]:
@@ -152,6 +151,7 @@ def _vouch(
     lift: Array,
     scale: Array,
     mass: Array,
+    surprise: Array,
     cavity: float,
 ) -> None:
     """Replace what each vertex heard by log(1 - s + s r), where r is the belief that a neighbour of it is
@@ -165,7 +165,7 @@ def _vouch(
             for block in range(rows // LANES):
                 at = (block * ratio.shape[1] + panel * LANES) * LANES
                 _transpose(ratio, at, LANES, tile, block * LANES * LANES, LANES)
-        present = load(mass, panel * LANES)
+        present, over_chance = load(mass, panel * LANES), load(surprise, panel * LANES)
         for i in range(len(wiring.ptr) - 1):
             at = (panel * rows + i) * kinds * LANES
             for other in range(kinds):
@@ -180,7 +180,7 @@ def _vouch(
                             factors, other * LANES, load(factors, other * LANES) + support * lift[kind, other]
                         )
             for other in range(kinds):
-                vouched = load(factors, other * LANES) * scale[i, other]
+                vouched = load(factors, other * LANES) * over_chance * scale[i, other]
                 store(heard, at + other * LANES, log(1.0 - present * survival[other] + vouched))
 
 

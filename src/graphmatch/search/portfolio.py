@@ -14,7 +14,7 @@ from graphmatch.native.runtime import each
 from graphmatch.search.annealing import ANNEAL, QUENCH, Rounds, Start, polish
 from graphmatch.search.attempt import ALIKE, Attempt, Solver
 from graphmatch.search.plan import Plan
-from graphmatch.search.schedule import COOL, CRAWL, CREEP, PERSIST, RESTARTS, SHARP, SPREAD
+from graphmatch.search.schedule import COOL, CRAWL, CREEP, PERSIST, RESTARTS, SHARP, SPREAD, rounded
 from graphmatch.search.solvers import TREE_EDGES, UNUSUAL, Solvers, by_hints
 
 # Costs are `Plan.sweep_cost`, and the limits grow with effort.
@@ -89,7 +89,11 @@ class Search:
 
         def attempt(job: tuple[Solver, np.random.Generator]) -> Attempt:
             solver, rng = job
-            found = problem.sources.mask.kept(solver(problem, rng))
+            found = solver(problem, rng)
+            if not isinstance(found, np.ndarray):
+                firm = rounded(found, problem.seeds, 0.3)
+                return Attempt(firm, weigh(problem, firm), Start.at(problem, firm), solver, beliefs=found)
+            found = problem.sources.mask.kept(found)
             if hopeless(problem, found):
                 return Attempt(found, weigh(problem, found), Start.at(problem, found), solver, abandoned=True)
             partner, near = polish(problem, found, self.solvers.prior, rounds or self.rounds, rng, rates)
@@ -157,13 +161,18 @@ class Search:
         last_resort = self.cost < LAST_RESORT_COST * effort
         regrown_from: list[Attempt] = []
 
+        def noisy(_: int) -> bool:
+            return min(self.attempts[0].evidence.seen.survival) < NOISY
+
         def unsettled(turn: int) -> bool:
-            return not self._converged() or (
-                turn == 0 and min(self.attempts[0].evidence.seen.survival) < NOISY
-            )
+            return not self._converged() or (turn == 0 and noisy(turn))
 
         def lost(_: int) -> bool:
-            return opinions < 1 and self.attempts[1].agreement(self.attempts[0]) < ALIKE
+            return (
+                opinions < 1
+                and not self._converged()
+                and self.attempts[1].agreement(self.attempts[0]) < ALIKE
+            )
 
         def improving(_: int) -> bool:
             best, second = self.attempts[:2]
@@ -187,6 +196,7 @@ class Search:
         return [
             Step(lambda _: [solve.sparse(replace(CREEP, half=0)), solve.sparse(replace(CRAWL, half=1))]),
             Step(lambda _: [by_hints], problem.hinted, lambda _: not self._converged()),
+            Step(lambda _: [solve.sparing()], last_resort and (problem.seeds >= 0).any(), noisy),
             Step(dense, min(3 * effort, max(opinions / 4, min(opinions, 1))), unsettled),
             Step(lambda _: [solve.dense(SHARP)], last_resort and not problem.structure.clustering, lost),
             Step(cores, 1, lost),
@@ -200,5 +210,7 @@ class Search:
 
     def _converged(self) -> bool:
         best, second = self.attempts[:2]
+        if best.beliefs is not None:  # polished attempts fell behind unpolished beliefs, and so would more
+            return True
         close = second.shortfall(best) < CLOSE / self.plan.effort and second.agreement(best) > 0.5
         return close and len(self.attempts) > self.plan.effort

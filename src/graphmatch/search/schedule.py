@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from graphmatch.arrays import Array, inverse
+from graphmatch.arrays import Array, Sparse, entry_rows, inverse
+from graphmatch.assignment import greedy_pairs
+from graphmatch.hints import with_seeds
 from graphmatch.model.affinity import Affinity
 from graphmatch.model.noise import Noise, agreement
 from graphmatch.model.problem import Problem
@@ -48,10 +50,29 @@ RESTARTS = (
 CREEP = Schedule(survival=0.8, beta=(0.6, 0.6), measure_from=0.02)
 CRAWL = replace(CREEP, beta=(0.35, 0.8), sweeps=16)
 COOL = Schedule(survival=0.6, beta=(0.2, 1.0), sweeps=32, cavity=0.0, prior=0.25, measure_from=0.1)
-SPARING = Schedule(survival=0.4, sweeps=10, cavity=0.0, prior=0.0, overlap=0.3, damping=0.5, measure_from=1)
+# From seeds and hints alone, on the footing that most vertices have no partner.
+SPARING = Schedule(
+    survival=0.55,
+    beta=(0.95, 0.95),
+    sweeps=24,
+    cavity=0.2,
+    prior=0.0,
+    overlap=0.2,
+    damping=0.5,
+    measure_from=1,
+)
 
 # The noise is measured once in this many sweeps.
 MEASURE_EVERY = 4
+# Rounding leaves weaker pairs to the chain.
+LEAST_BELIEF = 0.05
+
+
+def rounded(beliefs: Sparse, seeds: Array, least: float = LEAST_BELIEF) -> Array:
+    """The likeliest pairs first, down to a belief of `least`."""
+    kept = beliefs.data > least
+    rows, columns = entry_rows(beliefs)[kept], beliefs.indices[kept]
+    return with_seeds(greedy_pairs(rows, columns, beliefs.data[kept], *beliefs.shape), seeds)
 
 
 def firm_pairs(best: Array, belief: Array, n_b: int, least: float = 0.5) -> Array:

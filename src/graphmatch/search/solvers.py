@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
@@ -20,7 +19,7 @@ from graphmatch.search.completion import pair_by_sources
 from graphmatch.search.dense_bp import compare_all_pairs
 from graphmatch.search.exact import find_copy
 from graphmatch.search.guesses import Guesses
-from graphmatch.search.schedule import COOL, CREEP, Schedule
+from graphmatch.search.schedule import COOL, CREEP, SPARING, Schedule, rounded
 from graphmatch.search.signatures import Prior, make_prior, make_signatures
 from graphmatch.search.sparse_bp import spread_beliefs
 
@@ -67,7 +66,14 @@ class Solvers:
     def dense(self, schedule: Schedule, walks: bool = True) -> Solver:
         """Belief propagation over all pairs, which works out the trees itself."""
         signatures = self.signatures(1, walks)
-        return lambda problem, rng: compare_all_pairs(problem, schedule, signatures, rng)
+        return lambda problem, rng: rounded(
+            compare_all_pairs(problem, schedule, signatures, rng), problem.seeds
+        )
+
+    def sparing(self) -> Solver:
+        """`dense` for little overlap. Its beliefs stand as they are: a chain would fill in false pairs."""
+        signatures = self.signatures(1, False)
+        return lambda problem, rng: compare_all_pairs(problem, SPARING, signatures, rng)
 
     def from_core(self, size: int) -> Solver:
         """`dense` among the best connected vertices, where real networks are most alike; `sparse` from there."""
@@ -78,7 +84,9 @@ class Solvers:
 
         def solve(problem: Problem, rng: np.random.Generator) -> Array:
             core, partner = problem.among(rows, columns), np.full(problem.shape[0], -1, np.int32)
-            found = compare_all_pairs(core, COOL, make_signatures(core.channels, 1, True), rng)
+            found = rounded(
+                compare_all_pairs(core, COOL, make_signatures(core.channels, 1, True), rng), core.seeds
+            )
             partner[rows] = np.append(columns, -1)[found]
             partner = with_seeds(partner, problem.seeds)
             if (
@@ -86,7 +94,7 @@ class Solvers:
                 and best_surplus(problem, partner, weigh(problem, partner)) < 0
             ):
                 return problem.seeds.copy()
-            return spread_beliefs(problem, replace(CREEP), prior, np.full_like(partner, -1), partner)
+            return spread_beliefs(problem, CREEP, prior, np.full_like(partner, -1), partner)
 
         return solve
 
