@@ -1,4 +1,4 @@
-"""Edge lists and text matrices as people save them. Every case runs through both parsers."""
+"""Edge lists and text matrices as people save them. Every case runs as a small and as a large table."""
 
 import gzip
 import io
@@ -9,15 +9,13 @@ import pytest
 from reading import contents, saved
 
 from graphmatch import InputError, read_graph
-from graphmatch.io import cells, delimited, interning
+from graphmatch.io import cells
 
 
-@pytest.fixture(params=["csv module", "Arrow", "Arrow and kernels"])
+@pytest.fixture(params=["as lists", "as Arrow arrays"])
 def read(request, tmp_path, monkeypatch):
     if "Arrow" in request.param:
-        monkeypatch.setattr(delimited, "ARROW_FROM_BYTES", 0)
-    if "kernels" in request.param:
-        monkeypatch.setattr(cells, "KERNEL_FROM_CELLS", 0)
+        monkeypatch.setattr(cells, "ARROW_FROM_BYTES", 0)
     return lambda text, **options: read_graph(saved(tmp_path, text), **options)
 
 
@@ -207,13 +205,9 @@ def test_standard_input(monkeypatch):
     assert contents(read_graph("-")) == CLEAN
 
 
-@pytest.mark.parametrize("colliding", [False, True])
-def test_the_label_kernels_number_labels_as_a_dict_does(monkeypatch, colliding):
+def test_arrow_numbers_labels_as_a_dict_does():
     import pyarrow as pa
 
-    if colliding:
-        monkeypatch.setattr(interning, "_hash", lambda letters, starts, hashes: hashes.fill(1))
-    monkeypatch.setattr(cells, "KERNEL_FROM_CELLS", 0)
     columns = [[f"é{k}" for k in row] for row in np.random.default_rng(0).integers(0, 10**5, (2, 50_000))]
     labels, codes = cells.encode(*(pa.chunked_array([x[:7], x[7:]])[3:] for x in columns))
     expected_labels, expected_codes = cells.encode(*(column[3:] for column in columns))

@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from graphmatch import methods, metrics, models
     from graphmatch.errors import GraphMatchError, InputError, LimitError, NoMatchingError
     from graphmatch.graph import Graph
-    from graphmatch.io import as_graph, read_graph
+    from graphmatch.io import Similarity, as_graph, read_graph
     from graphmatch.result import Matching
     from graphmatch.tasks.batch import match_many
     from graphmatch.tasks.match import match, refine
@@ -19,6 +19,7 @@ __all__ = [
     "LimitError",
     "Matching",
     "NoMatchingError",
+    "Similarity",
     "as_graph",
     "match",
     "match_many",
@@ -34,7 +35,7 @@ _HOMES = {
     "tasks.batch": ("match_many",),
     "errors": ("GraphMatchError", "InputError", "LimitError", "NoMatchingError"),
     "graph": ("Graph",),
-    "io": ("as_graph", "read_graph"),
+    "io": ("Similarity", "as_graph", "read_graph"),
     "tasks.match": ("match", "refine"),
     "result": ("Matching",),
 }

@@ -19,12 +19,18 @@ class Graph:
 
     Each layer is an adjacency matrix: symmetric unless `directed`, with loops on its diagonal,
     float64 when the graph is weighted and bool when it is not.
+
+    `sides` has a bool for each vertex of a two-sided graph: False for the first column or the rows, and True
+    for the second. `listed` holds the layers as a bare list's rows ran. Such a list declares no direction, so
+    `directed` is a guess, which `match` revises.
     """
 
     labels: Sequence[Hashable]
     layers: tuple[Sparse, ...]
     directed: bool = False
     layer_names: tuple[str, ...] = ("",)
+    sides: Array | None = None
+    listed: tuple[Sparse, ...] | None = None
 
     @classmethod
     def from_edges(
@@ -37,6 +43,7 @@ class Graph:
         directed: bool = False,
         layers: Array | None = None,
         layer_names: tuple[str, ...] = ("",),
+        sides: Array | None = None,
     ) -> Graph:
         """Build from positions in `labels` and, for `layers`, positions in `layer_names`.
 
@@ -53,7 +60,7 @@ class Graph:
             matrix = sp.csr_array((values[mine], (rows[mine], columns[mine])), shape=(n, n))
             matrix.eliminate_zeros()
             matrices.append(matrix if directed else matrix + without_loops(matrix).T)
-        return cls(labels, tuple(matrices), directed, layer_names)
+        return cls(labels, tuple(matrices), directed, layer_names, sides)
 
     @property
     def n_vertices(self) -> int:
@@ -98,7 +105,9 @@ class Graph:
         from graphmatch.native.reorder import reordered  # loads Numba, which reading a file does not need
 
         layers = tuple(reordered(layer, order, not self.directed) for layer in self.layers)
-        return replace(self, labels=range(len(order)), layers=layers)
+        sides = None if self.sides is None else self.sides[order]
+        listed = self.listed and tuple(reordered(layer, order, False) for layer in self.listed)
+        return replace(self, labels=range(len(order)), layers=layers, sides=sides, listed=listed)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}
@@ -113,6 +122,8 @@ class Graph:
         parts += ["directed" if self.directed else "undirected"]
         parts += ["weighted" if self.weighted else "unweighted"]
         parts += [f"{len(self.layers)} layers"] if len(self.layers) > 1 else []
+        if self.sides is not None:
+            parts.append(f"sides of {np.count_nonzero(~self.sides):,} and {np.count_nonzero(self.sides):,}")
         return ", ".join(parts)
 
 

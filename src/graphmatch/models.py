@@ -75,6 +75,7 @@ def subsample(graph: object, s: float, rng: Rng = 0, *, keep: float = 1.0) -> Pa
             directed=graph.directed,
             layers=layers[kept],
             layer_names=graph.layer_names,
+            sides=graph.sides,
         )
         for kept in _two_samples(len(rows), s, rng)
     ]

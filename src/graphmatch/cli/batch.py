@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from graphmatch.cli.flags import MethodFlags, Quiet, ReadFlags, grouped, text
+from graphmatch.cli.flags import MethodFlags, Quiet, ReadFlags, ScoreFlags, grouped, text
 from graphmatch.cli.terminal import progress_bar, say
 from graphmatch.errors import InputError
 
@@ -31,6 +31,7 @@ def batch(
     ] = None,
     dask: Annotated[str | None, text("ADDRESS", "The scheduler of a Dask cluster to use instead.")] = None,
     attribute: Annotated[list[str] | None, text("NAME", "A vertex attribute to use as a feature.")] = None,
+    scoring: ScoreFlags,
     method: MethodFlags,
     reading: ReadFlags,
     quiet: Quiet = False,
@@ -43,7 +44,7 @@ def batch(
     if bool(files) != (reference is not None) or bool(files) == (pairs is not None):
         raise InputError("give networks and --reference FILE, or else --pairs FILE")
     method.arguments()
-    shared = Job("", "", reading, method, attributes=tuple(attribute or ()))
+    shared = Job("", "", reading, method, attributes=tuple(attribute or ()), scoring=scoring)
     jobs = listed_jobs(pairs, shared) if pairs else against_reference(files or [], str(reference), shared)
     with make_folder(output), progress_bar():
         cohort = Cohort(jobs, output, suffix.lstrip("."), [pairs] if pairs else [])

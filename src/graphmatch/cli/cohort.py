@@ -18,7 +18,7 @@ from graphmatch.errors import GraphMatchError, InputError
 from graphmatch.io import cells, names, output, tables
 from graphmatch.io.export import pair_table
 from graphmatch.io.pairs import load
-from graphmatch.io.source import naming
+from graphmatch.io.source import naming, split_part
 from graphmatch.native.runtime import progress
 from graphmatch.tasks.batch import run_jobs, threads_per_job
 
@@ -117,11 +117,10 @@ class Cohort:
     def _fingerprint(self, name: str) -> str:
         """Of all that decides the result: the files' contents, the flags and the version, but not threads."""
         job = self.jobs[name]
-        files = [
-            self.digests.get(x or "")
-            for x in (job.a, job.b, job.seeds, job.similarity, *(job.features or ()))
-        ]
-        settings = job.reading, replace(job.method, threads=None), job.attributes, self.suffix, self.version
+        paths = (job.a, job.b, job.seeds, job.similarity, *(job.features or ()))
+        files = [(self.digests.get(file), part) for file, part in (split_part(x or "") for x in paths)]
+        method = replace(job.method, threads=None)
+        settings = job.reading, method, job.attributes, job.scoring, self.suffix, self.version
         return hashlib.sha256(repr((files, settings)).encode()).hexdigest()
 
     def _done(self, name: str) -> dict[str, Any] | None:
@@ -150,13 +149,18 @@ def _digest(path: str) -> str | None:
 
 def _short_names(paths: list[str]) -> list[str]:
     """Each file's name without its suffixes, or as much of its path as tells it from the others."""
-    whole = [os.path.relpath(path, os.path.commonpath(paths)) for path in paths]
-    bare = [os.path.splitext(path.removesuffix(".gz"))[0] for path in paths]
-    stems = [Path(path).name for path in bare]
-    for titles in (stems, [os.path.relpath(path, os.path.commonpath(bare)) for path in bare]):
+    bare = [re.sub(r"(?<=[^\\/])(\.[^.:\\/]*)?(\.gz)?$", "", path, count=1) for path in paths]
+    for titles in ([os.path.basename(path) for path in bare], _without_common_folder(bare)):
         if len(set(map(str.casefold, titles))) == len(set(paths)):
             return titles
-    return whole
+    return _without_common_folder(paths)
+
+
+def _without_common_folder(paths: list[str]) -> list[str]:
+    """Unlike `os.path.commonpath`, it takes paths on different drives."""
+    parts = [path.split(os.path.sep) for path in paths]
+    shared = len(os.path.commonprefix([own[:-1] for own in parts]))
+    return [os.path.sep.join(own[shared:]) for own in parts]
 
 
 def _by_name(titles: list[str], jobs: list[Job]) -> dict[str, Job]:

@@ -34,7 +34,7 @@ class ReadFlags:
         list[bool] | None,
         switch(
             "--directed/--undirected",
-            "Overrule the file's direction. Give this and the next six twice if a and b differ.",
+            "Overrule the file's direction. Give this and the next eight twice if a and b differ.",
         ),
     ] = None
     header: Annotated[
@@ -54,6 +54,21 @@ class ReadFlags:
     format: Annotated[
         list[str] | None, text("NAME", "edges, matrix, sif, ..., if the content does not tell.")
     ] = None
+    bipartite: Annotated[
+        list[bool] | None,
+        switch(
+            "--bipartite/--no-bipartite",
+            "Whether the two columns, or rows and columns, are different things.",
+        ),
+    ] = None
+    part: Annotated[
+        list[str] | None,
+        text(
+            "NAME",
+            "Which part of a workbook, .mat file, archive or Pajek project to read.",
+            *("--part", "--sheet", "--variable", "--member", "--network"),
+        ),
+    ] = None
     no_weights: Annotated[bool, switch("--no-weights", "Ignore the weights.")] = False
 
     def options(self, side: int = 0) -> "Options":
@@ -66,6 +81,16 @@ class ReadFlags:
                 raise InputError(f"--{field.name} can be given once, or once for each graph")
             chosen[field.name] = given[side % len(given)]
         return replace(Options(**chosen), weight=False) if self.no_weights else Options(**chosen)
+
+
+@dataclass(frozen=True)
+class ScoreFlags:
+    score_column: Annotated[
+        str | None, text("NAME", "The column of the similarity table to use, by name or by number from 1.")
+    ] = None
+    low_is_good: Annotated[
+        bool | None, switch("--low-is-good/--high-is-good", "Low is good for e-values and distances.")
+    ] = None
 
 
 @dataclass(frozen=True)
@@ -86,7 +111,10 @@ class MethodFlags:
         ),
     ] = None
     effort: Annotated[int | None, text("1-5", "Trade time for accuracy (default 1).")] = None
-    memory: Annotated[str | None, text("SIZE", "The most memory that a job may need, such as 8GB.")] = None
+    memory: Annotated[
+        str | None,
+        text("SIZE", "The most memory that a job may need, such as 8GB (default: what it may use)."),
+    ] = None
     confidence: Annotated[
         bool | None, switch("--confidence/--no-confidence", "Compute confidence (default: only for auto).")
     ] = None

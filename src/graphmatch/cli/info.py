@@ -38,6 +38,10 @@ def info(
     weights = np.concatenate([layer.data for layer in graph.layers])
     if graph.weighted:
         how["weights"] = f"{how.get('weights', 'entries')}, from {weights.min():g} to {weights.max():g}"
+    if graph.listed is not None:
+        how["direction"] = (
+            "not declared; match decides from both graphs, unless --directed or --undirected is given"
+        )
     if len(graph.layers) > 1:
         how["layers"] = ", ".join(graph.layer_names)
     if attributes := sorted({str(name) for own in found.attributes for name in own}):

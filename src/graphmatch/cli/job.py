@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from graphmatch.cli.flags import MethodFlags, ReadFlags
+from graphmatch.cli.flags import MethodFlags, ReadFlags, ScoreFlags
 from graphmatch.errors import InputError
 
 if TYPE_CHECKING:
@@ -25,17 +25,20 @@ class Job:
     similarity: str | None = None
     features: tuple[str, str] | None = None
     attributes: tuple[str, ...] = ()
+    scoring: ScoreFlags = ScoreFlags()
 
     @property
     def inputs(self) -> list[str]:
-        return [
-            path for path in (self.a, self.b, self.seeds, self.similarity, *(self.features or ())) if path
-        ]
+        """The files, without the parts that are picked from them."""
+        from graphmatch.io.source import split_part
+
+        paths = (self.a, self.b, self.seeds, self.similarity, *(self.features or ()))
+        return [split_part(path)[0] for path in paths if path]
 
     def run(self) -> Matching:
-        from graphmatch.io.features import as_features, from_attributes
-        from graphmatch.io.pairs import as_indices
-        from graphmatch.io.similarity import as_similarity
+        from graphmatch.io.hints.features import as_features, from_attributes
+        from graphmatch.io.hints.similarity import Similarity, as_similarity
+        from graphmatch.io.pairs import as_seeds
         from graphmatch.tasks.match import match
 
         arguments = self.method.arguments()
@@ -46,13 +49,14 @@ class Job:
         first, second = read_both(self.a, self.b, self.reading, self.method.threads)
         a, b, encoding = first.graph, second.graph, self.reading.options().encoding
         if self.seeds:
-            arguments["seeds"] = as_indices(a, b, self.seeds, encoding=encoding)
+            arguments["seeds"] = as_seeds(a, b, self.seeds, encoding)
         if self.similarity:
-            arguments["similarity"] = as_similarity(a, b, self.similarity, encoding)
+            scores = Similarity(self.similarity, self.scoring.score_column, self.scoring.low_is_good)
+            arguments["similarity"] = as_similarity(a, b, scores, encoding)
         if self.features:
             arguments["features"] = as_features(a, b, tuple(map(_as_path, self.features)), (a, b), encoding)
         if self.attributes:
-            arguments["features"] = from_attributes(a, b, self.attributes, (first, second))
+            arguments["features"] = from_attributes(a, b, [self.attributes] * 2, (first, second))
         return match(first, second, **arguments)
 
 

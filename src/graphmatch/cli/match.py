@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument
 
-from graphmatch.cli.flags import MethodFlags, Quiet, ReadFlags, grouped, switch, text
+from graphmatch.cli.flags import MethodFlags, Quiet, ReadFlags, ScoreFlags, grouped, switch, text
 from graphmatch.cli.job import Job, figures
 from graphmatch.cli.terminal import announcing_compilation, emit, progress_bar, say
 from graphmatch.errors import InputError
@@ -33,7 +33,10 @@ def match(
         str | None, text("FILE", "Both graphs as one, for Gephi or Cytoscape (.graphml).")
     ] = None,
     seeds: Annotated[str | None, text("FILE", "Pairs that are certain: a label in A, a label in B.")] = None,
-    similarity: Annotated[str | None, text("FILE", "Scores, as a matrix or as rows of a, b, score.")] = None,
+    similarity: Annotated[
+        str | None, text("FILE", "Scores, as a matrix, rows of a, b, score, or BLAST's table.")
+    ] = None,
+    scoring: ScoreFlags,
     features: Annotated[tuple[str, str] | None, text("FILE FILE", "Vertex features of A and of B.")] = None,
     attribute: Annotated[
         list[str] | None,
@@ -49,7 +52,9 @@ def match(
     from graphmatch.io.export import pair_table
     from graphmatch.native.runtime import progress
 
-    job = Job(a, b, reading, method, seeds, similarity, features, tuple(attribute or ()))
+    job = Job(a, b, reading, method, seeds, similarity, features, tuple(attribute or ()), scoring)
+    if similarity is None and scoring != ScoreFlags():
+        raise InputError("--score-column and --low-is-good need --similarity")
     output = None if output == "-" else output
     tables = out.TABLE_SUFFIXES
     wanted = [(output, tables), (differences, tables), (merged, (".graphml", ".xml")), (report, None)]
@@ -120,6 +125,11 @@ def _write_merged(overlay: Any, path: str) -> None:
     sides = zip(vertices["a"], vertices["b"], strict=True)
     both = (f"{x} (a)" if y is None else f"{y} (b)" if x is None else f"{x} = {y}" for x, y in sides)
     vertices["label"] = np.fromiter(both, object)
+    if overlay.matching.a.sides is not None and overlay.matching.b.sides is not None:
+        second = np.where(
+            overlay.in_a >= 0, overlay.matching.a.sides[overlay.in_a], overlay.matching.b.sides[overlay.in_b]
+        )
+        vertices["side"] = np.where(second, "second", "first")
     if overlay.confidence is not None:
         vertices["confidence"] = overlay.confidence.round(CONFIDENCE_DIGITS)
     write_graphml(vertices, (sources, targets), edges, overlay.directed, path)

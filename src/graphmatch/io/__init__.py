@@ -9,13 +9,13 @@ import numpy as np
 
 from graphmatch.graph import Graph
 from graphmatch.hints import Hints
-from graphmatch.io.features import as_features
+from graphmatch.io.hints.features import as_features
+from graphmatch.io.hints.similarity import Similarity, as_similarity
 from graphmatch.io.objects import as_graph, understand
-from graphmatch.io.pairs import as_indices
+from graphmatch.io.pairs import as_indices, as_seeds
 from graphmatch.io.reader import read_graph
-from graphmatch.io.similarity import as_similarity
 
-__all__ = ["as_graph", "as_hints", "as_indices", "read_graph", "understand"]
+__all__ = ["Similarity", "as_graph", "as_hints", "as_indices", "read_graph", "understand"]
 
 
 def as_hints(
@@ -29,7 +29,7 @@ def as_hints(
 ) -> Hints:
     """Each hint is an object or a path. `sources`, what a and b were made from, hold vertex attributes."""
     return Hints(
-        np.full(a.n_vertices, -1, np.int32) if seeds is None else as_indices(a, b, seeds, role="seeds"),
+        np.full(a.n_vertices, -1, np.int32) if seeds is None else as_seeds(a, b, seeds),
         None if similarity is None else as_similarity(a, b, similarity),
         None if features is None else as_features(a, b, features, sources),
     )

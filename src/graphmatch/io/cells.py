@@ -18,8 +18,8 @@ from graphmatch.errors import InputError
 
 Cells: TypeAlias = Any
 
-# From here the label kernels win back the time that Numba takes to load.
-KERNEL_FROM_CELLS = 3_000_000
+# A smaller table is done with as lists before Arrow's functions have loaded.
+ARROW_FROM_BYTES = 1 << 18
 # How spreadsheets, R and databases spell a missing number. A label is never compared with these.
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?"})
 
@@ -45,6 +45,15 @@ def listed(cells: Cells) -> list[Any]:
 
 def is_empty(cell: object) -> bool:
     return cell is None or (isinstance(cell, str) and not cell) or (isinstance(cell, float) and cell != cell)
+
+
+def any_empty(cells: Cells) -> bool:
+    """For a column of text."""
+    if not is_arrow(cells):
+        return "" in cells
+    import pyarrow.compute as pc
+
+    return bool(pc.min(pc.binary_length(cells)).as_py() == 0)
 
 
 def is_number(cell: object) -> bool:
@@ -127,19 +136,13 @@ def joined(columns: Sequence[Cells], empty: str | None = None) -> Cells:
     import pyarrow.compute as pc
 
     cells = pa.chunked_array([part for column in columns for part in column.chunks if len(part)], pa.string())
-    if empty and pc.min(pc.binary_length(cells)).as_py() == 0:
+    if empty and any_empty(cells):
         return pc.if_else(pc.equal(cells, ""), empty, cells)
     return cells
 
 
 def _encode_arrow(columns: Sequence[Cells]) -> tuple[list[Any], Array]:
-    cells = joined(columns)
-    if len(cells) >= KERNEL_FROM_CELLS:
-        from graphmatch.io.interning import intern
-
-        if found := intern(cells, len(columns)):
-            return found
-    parts = cells.dictionary_encode().chunks
+    parts = joined(columns).dictionary_encode().chunks
     labels = parts[-1].dictionary.to_pylist()
     codes: Array = np.concatenate([np.from_dlpack(part.indices) for part in parts])
     firsts = np.full(len(labels), len(codes))
@@ -164,7 +167,7 @@ def _kept_order(labels: list[Any]) -> Array | None:
 
 def _decimal_mark(cells: Sequence[str]) -> str | None:
     """None when "1,234" is all there is to go by."""
-    commas = [cell for cell in cells if "," in cell]
+    commas = [cell for cell in cells if "," in cell and is_number(cell)]
     if any(not _GROUPED["."].fullmatch(cell) for cell in commas):
         return ","
     if not commas or any(cell.count(",") > 1 or "." in cell for cell in cells):
@@ -189,7 +192,7 @@ def _parsed(cell: str, mark: str | None) -> float | None:
 def _fault(text: str, mark: str | None) -> str:
     if not text:
         return "a number is missing"
-    if mark is None and "," in text:
+    if mark is None and "," in text and is_number(text):
         return (
             f"{text!r} may have a decimal comma or a thousands comma; save the numbers with a decimal point"
         )

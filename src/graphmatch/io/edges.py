@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+import scipy.sparse as sp
 
 from graphmatch.arrays import Array
 from graphmatch.errors import InputError
@@ -14,7 +16,10 @@ from graphmatch.graph import Graph
 from graphmatch.io import names
 from graphmatch.io.cells import Cells, encode, numbers
 from graphmatch.io.limits import check_layers
-from graphmatch.io.matrices import from_matrices
+from graphmatch.io.matrices import from_matrices, real_matrix
+from graphmatch.io.sides import sides_of, two_sided
+
+Attributes = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,8 @@ class Options:
     header: bool | None = None
     encoding: str | None = None
     format: str | None = None
+    bipartite: bool | None = None
+    part: str | None = None
 
     @property
     def weight_name(self) -> str | int | None:
@@ -50,7 +57,7 @@ def build(
     targets: Array,
     weights: Array | None,
     layers: Cells | None,
-    declared: bool | Array | None,
+    declared: bool | Sequence[bool] | Array | None,
     directed: bool | None,
 ) -> Graph:
     """`declared` is the source's own direction, for all edges or for each, and `directed` is the user's."""
@@ -69,18 +76,21 @@ def build(
             layers=None if layer_of is None else layer_of[chosen],
             layer_names=layer_names,
         )
-        if direction is None:
-            folded = from_matrices(listed.layers, labels, directed=False, layer_names=layer_names)
-            if _links(folded) == 2 * _links(listed):  # no edge is listed both ways
-                return folded
-        return from_matrices(listed.layers, labels, directed=direction, layer_names=layer_names)
+        graph = from_matrices(listed.layers, labels, directed=bool(direction), layer_names=layer_names)
+        if direction is not None:
+            return graph
+        if _links(graph) == 2 * _links(listed):  # no edge is listed both ways
+            return replace(graph, listed=listed.layers)
+        graph = from_matrices(listed.layers, labels, layer_names=layer_names)
+        return replace(graph, listed=graph.layers) if graph.directed else graph
 
-    if isinstance(declared, np.ndarray) and declared.any() and not declared.all():
-        parts = zip(as_listed(declared, True).layers, as_listed(~declared, False).layers, strict=True)
+    one_way = np.asarray(declared, bool)
+    if one_way.any() and not one_way.all():
+        parts = zip(as_listed(one_way, True).layers, as_listed(~one_way, False).layers, strict=True)
         kind = bool if weights is None else float
         matrices = [arcs.astype(kind) + edges.astype(kind) for arcs, edges in parts]
         return from_matrices(matrices, labels, directed=directed is not False, layer_names=layer_names)
-    declared = None if declared is None else bool(np.any(declared))
+    declared = None if declared is None else bool(one_way.any())
     if directed and declared is False:
         return Graph(labels, as_listed(slice(None), False).layers, True, layer_names)
     return as_listed(slice(None), declared if directed is None else directed)
@@ -90,7 +100,7 @@ def from_attributes(
     labels: Sequence[Hashable],
     ends: Sequence[Sequence[int]],
     edge_attributes: Sequence[Mapping[str, Any]],
-    declared: bool | Array | None,
+    declared: bool | Sequence[bool] | None,
     options: Options,
     kind: str,
     vertex_attributes: Sequence[Mapping[str, Any]] = (),
@@ -113,30 +123,61 @@ def from_attributes(
     if weight is None and options.weight is not False:
         found = names.first_named(known, names.WEIGHTS)
         weight = None if found is None else known[found]
-    weights = None if weight is None else numbers([1 if x is None else x for x in column(weight)], where)
+    with advising_no_weights():
+        weights = None if weight is None else numbers([1 if x is None else x for x in column(weight)], where)
     layers = None if options.layer is None else column(options.layer)
     sources, targets = np.array(ends, np.int32).reshape(-1, 2).T
+    declared = False if options.bipartite and declared is None else declared
     graph = build(labels, sources, targets, weights, layers, declared, options.directed)
+    if options.bipartite:
+        graph = replace(graph, sides=sides_of(labels, sources, targets, vertex_attributes))
     unused = [str(name) for name in known if name not in (weight, options.layer)]
     how = {"format": kind, "weights": str(weight or ""), "not used": ", ".join(unused)}
     return Reading(graph, how, attributes=vertex_attributes)
 
 
 def from_arrays(
-    matrices: Sequence[Any], labels: Sequence[Hashable] | None, options: Options, kind: str
+    matrices: Sequence[Any],
+    labels: Sequence[Hashable] | int,
+    options: Options,
+    kind: str,
+    columns: Sequence[Hashable] | None = None,
 ) -> Reading:
-    """One adjacency matrix for each layer."""
+    """One matrix for each layer. `labels` are the rows', or the number to count the vertices from.
+
+    The columns of a bipartite graph's matrix are other vertices, which follow the rows.
+    """
     for name in (options.weight_name, options.layer):
         if name is not None:
             raise InputError(f"a matrix has no column or attribute {name!r}")
-    if labels is not None and not isinstance(labels, range):
-        check_distinct(labels)
+    sides, directed = None, options.directed
+    if options.bipartite:
+        blocks = [sp.coo_array(real_matrix(matrix)) for matrix in matrices]
+        height, width = blocks[0].shape
+        sides, directed = np.arange(height + width) >= height, bool(directed)
+        matrices = [
+            sp.coo_array((x.data, (x.row, x.col + height)), shape=(sum(x.shape),) * 2) for x in blocks
+        ]
+        if columns or not isinstance(labels, int):
+            rows = range(height) if isinstance(labels, int) else labels
+            labels, _ = two_sided(rows, columns or range(width), ("row", "column"))
     layer_names = ("",) if len(matrices) == 1 else tuple(map(str, range(len(matrices))))
+    check_layers(len(layer_names), max([1, *np.shape(matrices[0])]))
     weighted = options.weight is not False
-    graph = from_matrices(
-        matrices, labels, directed=options.directed, weighted=weighted, layer_names=layer_names
-    )
-    return Reading(graph, {"format": kind})
+    graph = from_matrices(matrices, directed=directed, weighted=weighted, layer_names=layer_names)
+    if isinstance(labels, int):
+        labels = range(labels, labels + graph.n_vertices)
+    else:
+        check_distinct(labels)
+    return Reading(replace(graph, labels=labels, sides=sides), {"format": kind})
+
+
+@contextmanager
+def advising_no_weights() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{error}; to ignore the weights, pass --no-weights") from None
 
 
 def check_distinct(labels: Sequence[Hashable]) -> None:

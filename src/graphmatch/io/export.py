@@ -48,7 +48,8 @@ def pair_table(matching: Matching, min_confidence: float | None = None) -> dict[
 def write_graph(graph: Graph, path: PathLike) -> None:
     """An edge table that `read_graph` reads as the same graph, given `layer="layer"` if it has several.
 
-    A vertex without edges has a row with no target.
+    A vertex without edges has a row with no target. In a two-sided graph, each side keeps to its own column
+    unless edges have a direction, so that `bipartite=True` finds the sides again.
     """
     parts = [layer.tocoo() if graph.directed else sp.triu(layer, format="coo") for layer in graph.layers]
     sources, targets, weights = (
@@ -58,20 +59,19 @@ def write_graph(graph: Graph, path: PathLike) -> None:
     linked[sources] = linked[targets] = True
     alone = np.flatnonzero(~linked)
 
+    sources, targets = np.append(sources, alone), np.append(targets, np.full(len(alone), -1))
+    if graph.sides is not None and not graph.directed:
+        sources, targets = np.where(graph.sides[sources], [targets, sources], [sources, targets])
+
     def padded(column: Array) -> Array:
         return np.append(column, np.full(len(alone), None)) if len(alone) else column
 
-    table = {
-        "source": labels_at(graph.labels, np.append(sources, alone)),
-        "target": padded(labels_at(graph.labels, targets)),
-    }
+    table = {"source": labels_at(graph.labels, sources), "target": labels_at(graph.labels, targets)}
     if graph.weighted:
         table["weight"] = padded(weights)
     # Without this column, an edge from "source" to "target" would read as a repeat of the header.
     if graph.directed or "source" in graph.labels:
-        table["type"] = np.full(
-            len(sources) + len(alone), "Directed" if graph.directed else "Undirected", object
-        )
+        table["type"] = np.full(len(sources), "Directed" if graph.directed else "Undirected", object)
     if len(parts) > 1:
         table["layer"] = padded(np.repeat(np.array(graph.layer_names, object), [part.nnz for part in parts]))
     write_table(table, path)

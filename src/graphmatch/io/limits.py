@@ -13,6 +13,14 @@ ANY_RATIO_BYTES = 256 << 20
 MAX_LAYERS = 2000
 # GraphML and GEXF need about ten levels, and two more for each nested group.
 MAX_NESTING = 100
+# A .tar.gz that holds a .zip of .gz files has four.
+MAX_WRAPPINGS = 6
+# Arrow needs each line within one block, and spends some kilobytes on a column.
+MAX_LINE_BYTES = 8 << 20
+MAX_COLUMNS = 200_000
+# pydot takes milliseconds for an edge, and twice as long for each level of braces.
+MAX_DOT_BYTES = 2 << 20
+MAX_DOT_NESTING = 8
 
 
 def check_vertices(count: int) -> None:
@@ -24,6 +32,11 @@ def check_layers(count: int, vertices: int) -> None:
     most = min(MAX_LAYERS, MAX_VERTICES // vertices)
     if count > most:
         raise LimitError(f"the edges are of {count:,} types; the limit at this size is {most:,} layers")
+
+
+def check_columns(count: int) -> None:
+    if count > MAX_COLUMNS:
+        raise LimitError(f"the table has {count:,} columns; the limit is {MAX_COLUMNS:,}")
 
 
 def check_unpacked(size: int, packed: int) -> None:

@@ -71,10 +71,9 @@ def _symmetrised(matrix: Any) -> Any:
     """The matrix without its rounding differences across the diagonal, or None if it is not symmetric."""
     mirror = matrix.T
     if sp.issparse(matrix):
-        mirror = mirror.tocsr()
-        if not (
-            np.array_equal(matrix.indptr, mirror.indptr) and np.array_equal(matrix.indices, mirror.indices)
-        ):
+        if not np.array_equal(np.diff(matrix.indptr), np.bincount(matrix.indices, minlength=matrix.shape[0])):
+            return None
+        if not np.array_equal(matrix.indices, (mirror := mirror.tocsr()).indices):
             return None
     ours, theirs = _values(matrix), _values(mirror)
     if (ours == theirs).all():
@@ -97,7 +96,7 @@ def _square(matrix: Any) -> Array | Sparse:
     if rows != columns:
         raise InputError(
             f"an adjacency matrix must be square, but this one is {rows} x {columns}; "
-            "if it lists edges, name its columns with --columns"
+            "pass --bipartite if rows and columns are different things, or --columns 1,2 if it lists edges"
         )
     if rows == 0:
         raise InputError("the graph is empty: it has no vertices")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
@@ -13,11 +14,13 @@ from graphmatch.errors import InputError
 from graphmatch.graph import Graph
 from graphmatch.io import tables
 from graphmatch.io.cells import encode
-from graphmatch.io.edge_table import from_edge_table
 from graphmatch.io.edges import Options, Reading, check_distinct, from_arrays, from_attributes
+from graphmatch.io.formats.named import from_networkx
 from graphmatch.io.matrices import from_matrices
 from graphmatch.io.reader import from_table, read
+from graphmatch.io.sides import sides_of
 from graphmatch.io.source import is_path
+from graphmatch.io.tables.edge_table import from_edge_table
 
 
 def as_graph(
@@ -27,6 +30,7 @@ def as_graph(
     weight: str | int | bool | None = None,
     layer: str | int | None = None,
     columns: str | Sequence[str | int] | None = None,
+    bipartite: bool | None = None,
 ) -> Graph:
     """A path, a NetworkX or igraph graph, a matrix or a list of them (layers), an edge table or edge tuples.
 
@@ -35,7 +39,7 @@ def as_graph(
     >>> as_graph([("x", "y"), ("y", "z")])
     Graph(3 vertices, 2 edges, undirected, unweighted)
     """
-    return understand(obj, Options(directed, weight, layer, columns)).graph
+    return understand(obj, Options(directed, weight, layer, columns, bipartite=bipartite)).graph
 
 
 def understand(obj: Any, options: Options = Options()) -> Reading:  # noqa: B008  (it is frozen)
@@ -47,16 +51,18 @@ def understand(obj: Any, options: Options = Options()) -> Reading:  # noqa: B008
     if isinstance(obj, np.ndarray) and (obj.dtype.kind in "OU" or options.columns is not None):
         return _from_sequence(obj.tolist() if obj.ndim else [], options)
     if isinstance(obj, np.ndarray) or sp.issparse(obj):
-        return from_arrays(list(obj) if obj.ndim == 3 and len(obj) else [obj], None, options, "matrix")
+        return from_arrays(list(obj) if obj.ndim == 3 and len(obj) else [obj], 0, options, "matrix")
     if is_path(obj):
         return read(obj, options)
     library = tables.library_of(obj)
     if "networkx" in library and hasattr(obj, "is_directed"):
-        return _from_networkx(obj, options)
+        return from_networkx(obj, options)
     if "igraph" in library:
-        return _from_igraph(obj, options)
+        return _from_igraph(obj, options) if hasattr(obj, "vs") else understand(np.array(obj.data), options)
     if tables.is_frame(obj):
-        return from_table(tables.from_frame(obj), options)
+        return from_table(tables.from_object(obj), options)
+    if "networkx" in library and "MultiEdge" in type(obj).__name__ and getattr(obj, "keys", False):
+        obj = [(source, target, *rest) for source, target, _, *rest in obj]  # the keys only count repeats
     if isinstance(obj, list | tuple | set) or "networkx" in library:
         return _from_sequence(obj, options)
     raise InputError(
@@ -70,7 +76,7 @@ def _from_sequence(items: Any, options: Options) -> Reading:
     if not len(items):
         raise InputError("the graph is empty: it has no vertices")
     if all(getattr(item, "ndim", 0) == 2 for item in items):
-        return from_arrays(items, None, options, "matrices")
+        return from_arrays(items, 0, options, "matrices")
     table = tables.from_rows(items)
     if table.header is None and options.columns is None:
         if table.width == 3 and all(isinstance(own, Mapping) for own in table.columns[2]):
@@ -81,32 +87,25 @@ def _from_sequence(items: Any, options: Options) -> Reading:
         square_tuple = isinstance(items, tuple) and table.width == table.n_rows > 2
         numeric = all(isinstance(cell, Real | np.bool_) for column in table.columns for cell in column)
         if numeric and (square_tuple or not any(isinstance(row, tuple) for row in items)):
-            return from_arrays([np.array(table.columns, np.float64).T], None, options, "matrix")
+            return from_arrays([np.array(table.columns, np.float64).T], 0, options, "matrix")
     return from_edge_table(table, options)
 
 
 def _switched(graph: Graph, options: Options) -> Graph:
     if options.weight_name is not None or options.layer is not None:
         raise InputError("a Graph has no columns left to name: pass weight= and layer= when it is read")
+    if options.bipartite is not None and options.bipartite != (graph.sides is not None):
+        first, *rest = graph.listed or graph.layers
+        sources, targets = sum(rest, first).nonzero()
+        sides = sides_of(graph.labels, sources, targets, ()) if options.bipartite else None
+        graph = replace(graph, sides=sides, listed=None)
     if options.directed is None and options.weight is not False:
         return graph
-    return from_matrices(
-        graph.layers,
-        graph.labels,
-        directed=graph.directed if options.directed is None else options.directed,
-        weighted=options.weight is not False,
-        layer_names=graph.layer_names,
-    )
-
-
-def _from_networkx(graph: Any, options: Options) -> Reading:
-    position = {label: at for at, label in enumerate(graph)}
-    edges = list(graph.edges(data=True))
-    ends = [(position[source], position[target]) for source, target, _ in edges]
-    vertices = [own for _, own in graph.nodes(data=True)]
-    attributes = [own for *_, own in edges]
-    return from_attributes(
-        list(position), ends, attributes, graph.is_directed(), options, "NetworkX", vertices
+    directed = graph.directed if options.directed is None else options.directed
+    layers = graph.listed if graph.listed and directed else graph.layers
+    layers = from_matrices(layers, directed=directed, weighted=options.weight is not False).layers
+    return replace(
+        graph, layers=layers, directed=directed, listed=graph.listed if options.directed is None else None
     )
 
 

@@ -23,10 +23,9 @@ SEPARATORS = {".csv": ",", "": ",", ".tsv": "\t", ".txt": "\t", ".tab": "\t", ".
 TABLE_SUFFIXES = (*SEPARATORS, ".json", ".parquet")
 
 # What a spreadsheet would run. An apostrophe in front makes it text, and the readers take one off again.
-FORMULA = r"'*\s*[=+\-@]"
-_NEEDS_APOSTROPHE = re.compile(rf"(?![+-]?\d+\.?\d*(?:[eE][+-]?\d+)?\Z){FORMULA}")
+_NEEDS_APOSTROPHE = re.compile(r"(?![+-]?\d+\.?\d*(?:[eE][+-]?\d+)?\Z)'*[ \t\r\n]*[=+\-@]")
 # Quotes also keep padding, and keep a label from being read as a comment or split at another separator.
-_NEEDS_QUOTES = re.compile(r'[,;|\t\r\n"]|\A[\s#%\ufeff]|\s\Z')
+_NEEDS_QUOTES = re.compile(r'[,;|\t\r\n"]|\A[\s#%!\ufeff]|\s\Z')
 _PLAIN = re.compile(r"[\w.:/]*")
 # Few enough that their labels, which lie all over memory, stay in the cache from one pass to the next.
 _ROWS_AT_ONCE = 1 << 11

@@ -13,20 +13,48 @@ from graphmatch.arrays import Array
 from graphmatch.errors import InputError
 from graphmatch.graph import Graph
 from graphmatch.io import cells, names, tables
-from graphmatch.io.source import NPY, ZIP, is_path, labelled_array, naming, read_bytes
-from graphmatch.io.table import SAMPLE, Table
+from graphmatch.io.content import content
+from graphmatch.io.source import is_path, naming, open_source
+from graphmatch.io.tables.table import SAMPLE, Table
 from graphmatch.result import Matching
 
 
 class Vertices:
     """Finds a graph's vertices by label. A file cannot tell 7 from "7", so a label's text finds it too."""
 
-    def __init__(self, positions: Mapping[Hashable, int]) -> None:
-        self.positions = positions
+    def __init__(self, positions: Mapping[Hashable, int], two_sided: bool = False) -> None:
+        self.positions, self.two_sided = positions, two_sided
+
+    @classmethod
+    def of(cls, graph: Graph) -> Vertices:
+        return cls(graph.positions, graph.sides is not None)
+
+    @cached_property
+    def _titled(self) -> dict[str, list[Any]]:
+        """Where a two-sided graph's labels are like "user:7": those that each bare label may mean."""
+        meant: dict[str, list[Any]] = {}
+        if self.two_sided and len({str(label).partition(":")[0] for label in self.positions}) == 2:
+            for label in self.positions:
+                meant.setdefault(str(label).partition(":")[2], []).append(label)
+        return meant
 
     @cached_property
     def _by_text(self) -> dict[str, int]:
-        return {str(label): at for label, at in self.positions.items()}
+        bare = {text: self.positions[meant[0]] for text, meant in self._titled.items() if text}
+        return bare | {str(label): at for label, at in self.positions.items()}
+
+    def titled(self, labels: list[Any], title: object) -> list[Any]:
+        """A column that is named like a side holds that side's labels."""
+        longer = [f"{title}:{cells.whole(label)}" for label in labels] if self._titled else []
+        return longer if (self.find_all(longer) >= 0).any() else labels
+
+    def locate(self, labels: list[Any], title: object = "") -> Array:
+        """`find_all`, but a bare label that both sides have is an error."""
+        labels = self.titled(labels, title)
+        for label in labels if self._titled else ():
+            if len(meant := self._titled.get(str(cells.whole(label)), [])) > 1:
+                raise InputError(f"{label!r} is a vertex on both sides: write {meant[0]!r} or {meant[1]!r}")
+        return self.find_all(labels)
 
     def find(self, label: Any) -> int:
         try:
@@ -67,17 +95,19 @@ def as_indices(
             source = np.array(source, np.int64)
         if isinstance(source, np.ndarray) and source.ndim == 1 and source.size:
             source = _from_positions(source, a, b)
-        sides = Vertices(a.positions), Vertices(b.positions)
+        sides = Vertices.of(a), Vertices.of(b)
         table, ends = pair_columns(tables.from_object(source), *sides, complete=strict)
         indices = np.full(a.n_vertices, -1, np.int32)
         if not table.n_rows:
             return indices
         labels = [cells.listed(table.columns[k]) for k in ends]
-        found = [side.find_all(column) for side, column in zip(sides, labels, strict=True)]
+        found = [side.locate(table.listed(k), table.name(k)) for side, k in zip(sides, ends, strict=True)]
         for name, column, at in zip("ab", labels, found, strict=True):
             for row in np.flatnonzero(at < 0).tolist() if strict else ():
                 if not cells.is_empty(column[row]):
                     raise InputError(f"{_where(table, row)}{column[row]!r} is not a vertex of {name}")
+        if strict and (found[0] < 0).all() and (found[1] >= 0).any():
+            raise InputError("its column of a's labels is empty")
         paired = np.flatnonzero((found[0] >= 0) & (found[1] >= 0))
         for name, column, at in zip("ab", labels, found, strict=True):
             if len(again := np.delete(paired, np.unique(at[paired], return_index=True)[1])):
@@ -87,14 +117,25 @@ def as_indices(
         return indices
 
 
+def as_seeds(a: Graph, b: Graph, seeds: Any, encoding: str | None = None) -> Array:
+    """`as_indices` for pairs that are certain. Only a table, such as a result, may leave a partner out."""
+    indices = as_indices(a, b, seeds, role="seeds", encoding=encoding)
+    with naming(seeds, "seeds"):
+        for label in (x for x, y in seeds.items() if cells.is_empty(y)) if isinstance(seeds, Mapping) else ():
+            raise InputError(f"{label!r} has no partner, but a seed is a pair")
+        paired = np.flatnonzero(indices >= 0)
+        if a.sides is not None and b.sides is not None:
+            for at in paired[a.sides[paired] != b.sides[indices[paired]]][:1]:
+                raise InputError(f"{a.labels[at]!r} and {b.labels[indices[at]]!r} are on different sides")
+    return indices
+
+
 def load(source: Any, encoding: str | None) -> Any:
     """A file's table or array; any other object as it is."""
     if not is_path(source):
         return source
-    data = read_bytes(source)
-    return (
-        labelled_array(data)[0] if data.startswith((NPY, ZIP)) else tables.from_bytes(data, source, encoding)
-    )
+    found = content(open_source(source), encoding)
+    return found if isinstance(found, Table) else found.array
 
 
 def pair_columns(
@@ -104,6 +145,7 @@ def pair_columns(
 
     `complete` says that every label in the table should be among `a` or `b`.
     """
+    table = table.without_default_names()
     if table.n_rows and table.width < 2:
         raise InputError("pairs need two columns, a label in a and a label in b")
     if table.may_have_header and _starts_with_header(table, a, b, complete):
@@ -126,7 +168,7 @@ def _starts_with_header(table: Table, a: Vertices, b: Vertices, complete: bool) 
         return True
     if all(known):  # "a,b" is a header if a's own row follows
         return bool(named) and first[0] in cells.listed(table.columns[0][1:]) and table.width == 2
-    if named or not first[0]:
+    if named or not (first[0] or known[1]):
         return True
     if any(known) or not all(map(names.could_be_name, first[:2])):
         return False

@@ -1,4 +1,4 @@
-"""A file's bytes, within the limits, and errors that name the file."""
+"""A file's bytes, unpacked and within the limits, and errors that name the file."""
 
 from __future__ import annotations
 
@@ -8,24 +8,35 @@ import gzip
 import io
 import lzma
 import os
+import re
 import sys
+import tarfile
 import zipfile
-import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeGuard
-
-import numpy as np
-import scipy.sparse as sp
+from pathlib import PurePath
+from typing import Any, NamedTuple, TypeGuard
 
 from graphmatch.errors import GraphMatchError, InputError, LimitError
-from graphmatch.io.limits import check_unpacked, check_vertices
+from graphmatch.io.foreign import refuse_foreign
+from graphmatch.io.limits import MAX_WRAPPINGS, check_unpacked
 from graphmatch.io.output import PathLike
 
 STANDARD_INPUT = "-"
-NPY, ZIP, PARQUET = b"\x93NUMPY", b"PK\x03\x04", b"PAR1"
-_UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh91AY": bz2.open, b"\xfd7zXZ\x00": lzma.open}
+ZIP = b"PK\x03\x04"
+# What stands between a file and a part of it: "data.zip::book.xlsx::Sheet2".
+WITHIN = "::"
+_UNPACKERS: dict[bytes, Any] = {rb"\x1f\x8b": gzip.open, rb"BZh[1-9]1AY": bz2.open, rb"\xfd7zXZ\0": lzma.open}
+# What comes with the data in an archive. KONECT's hold meta.*, ent.* and rel.* beside out.*.
+_BESIDES = re.compile(r"(^|/)(\.[^./]|__MACOSX|readme|licen[cs]e|(meta|ent|rel)\.)", re.I)
 _CHUNK = 1 << 24
+
+
+class Source(NamedTuple):
+    data: bytes
+    suffix: str  # of the innermost name, in lower case
+    part: str | None  # the sheet, variable or network that is still to be picked
+    zipped: Sequence[str] = ()  # the members of a format that is itself a zip archive
 
 
 def is_path(obj: object) -> TypeGuard[PathLike]:
@@ -54,32 +65,51 @@ def parsing(kind: str) -> Iterator[None]:
     except MemoryError:
         raise LimitError(f"this {kind} claims more than fits in memory") from None
     except Exception as error:
-        raise InputError(
-            f"not valid {kind}: {' '.join(str(error).split())[:200] or 'it ends early'}"
-        ) from None
+        cause = " ".join(str(error).split())[:200] or "it ends early"
+        raise InputError(f"not valid {kind}: {cause}") from None
 
 
-def read_bytes(path: PathLike) -> bytes:
-    """The whole file, unpacked. "-" is standard input."""
+def split_part(path: PathLike) -> tuple[str, str | None]:
+    name = os.fspath(path)
+    file, _, part = (name, "", "") if os.path.exists(name) else name.partition(WITHIN)
+    return file, part or None
+
+
+def choose(noun: str, names: Sequence[str], part: str | None) -> str:
+    """The only one of `names`, or the one that `part` gives by name or by number from 1."""
+    if not names:
+        raise InputError(f"it holds no {noun}")
+    if part is None and len(names) == 1:
+        return names[0]
+    for spelled in (str, str.casefold, lambda name: PurePath(name).name):
+        if part is not None and len(found := [x for x in names if spelled(x) == spelled(part)]) == 1:
+            return found[0]
+    if part is not None and part.isdecimal() and 1 <= int(part) <= len(names):
+        return names[int(part) - 1]
+    cause = f"it holds {len(names):,} {noun}s" if part is None else f"it has no {noun} {part!r}"
+    listed = ", ".join(map(repr, names[:20]))
+    raise InputError(f"{cause}: pick one of {listed} with --{noun} NAME, or as FILE{WITHIN}NAME")
+
+
+def open_source(path: PathLike, part: str | int | None = None) -> Source:
+    """The file, or the one inside it, without its packing. "-" is standard input."""
+    name, own = split_part(path)
+    part = own or (None if part is None else str(part))
     try:
         if path == STANDARD_INPUT:
             data = _drained(sys.stdin.buffer)
         else:
-            with open(path, "rb") as stream:
+            with open(name, "rb") as stream:
                 size = os.fstat(stream.fileno()).st_size
                 check_unpacked(size, size)
                 data = stream.read() if size else _drained(stream)
-        for magic, unpacker in _UNPACKERS.items():
-            if data.startswith(magic):
-                packed = io.BytesIO(data)
-                data = _drained(unpacker(packed), packed)
-    except (EOFError, zlib.error, lzma.LZMAError, gzip.BadGzipFile):
-        raise InputError("the packed file is damaged or cut short") from None
     except (OSError, ValueError) as error:
         raise InputError(f"cannot be read: {getattr(error, 'strerror', None) or error}") from None
-    if not data or data.isspace():
+    with parsing("packed data, perhaps damaged or cut short"):
+        source = _unwrapped(data, name, part)
+    if not source.data or source.data.isspace():
         raise InputError("the file is empty")
-    return data
+    return source
 
 
 def as_utf8(data: bytes, encoding: str | None) -> bytes:
@@ -93,48 +123,47 @@ def as_utf8(data: bytes, encoding: str | None) -> bytes:
         data = b"\0"
     if b"\0" in data:
         raise InputError(
-            f"not {encoding or 'UTF-8'} text: name its encoding with --encoding, such as utf-16 or cp1252"
+            f"neither a known format nor {encoding or 'UTF-8'} text: "
+            "if it is text, name its encoding with --encoding, such as utf-16 or cp1252"
         )
     return data.removeprefix(codecs.BOM_UTF8)
 
 
-def read_arrays(data: bytes) -> dict[str, Any]:
-    """The arrays of a .npy or .npz file by name. A sparse matrix is one array. Nothing is unpickled."""
-    with parsing("NumPy data"):
-        if data.startswith(NPY):
-            return {"x": np.load(io.BytesIO(data))}
-        members = zipfile.ZipFile(io.BytesIO(data)).infolist()
-        if not all(member.filename.endswith(".npy") for member in members):
-            raise InputError("a workbook or zip archive cannot be read: unpack it, or save the sheet as CSV")
-        check_unpacked(sum(member.file_size for member in members), len(data))
-        with np.load(io.BytesIO(data)) as arrays:
-            if not {"format", "shape", "data"} <= set(arrays):
-                return dict(arrays)
-            check_vertices(int(arrays["shape"].max()))
-        matrix = sp.load_npz(io.BytesIO(data))
-        if hasattr(matrix, "check_format"):
-            matrix.check_format()
-        return {"x": matrix}
-
-
-def labelled_array(data: bytes) -> tuple[Any, list[Any] | None]:
-    """The one array of a NumPy file, and the `labels` of its rows if the file has them."""
-    arrays = read_arrays(data)
-    labels = arrays.pop("labels", None)
-    if len(arrays) != 1:
-        raise InputError(f"one array is expected beside `labels`, but it holds {', '.join(arrays) or 'none'}")
-    (array,) = arrays.values()
-    if labels is None:
-        return array, None
-    if labels.shape != array.shape[:1] or labels.ndim != 1:
-        raise InputError(f"it has {labels.size} labels for an array of shape {array.shape}")
-    with parsing("labels"):
-        return array, (labels.astype(str) if labels.dtype.kind == "S" else labels).tolist()
-
-
-def _drained(stream: Any, packed: io.BytesIO | None = None) -> bytes:
+def _drained(stream: Any, packed: Callable[[], int] | None = None) -> bytes:
+    """`packed` tells how many bytes of the file it has taken to get this far."""
     whole = io.BytesIO()
     while chunk := stream.read(_CHUNK):
         whole.write(chunk)
-        check_unpacked(whole.tell(), (packed or whole).tell())
+        check_unpacked(whole.tell(), (packed or whole.tell)())
     return whole.getvalue()
+
+
+def _unwrapped(data: bytes, name: str, part: str | None) -> Source:
+    packed = len(data)
+    for _ in range(MAX_WRAPPINGS + 1):
+        name = re.sub(r"(?i)\.(gz|bz2|xz)$", "", name)
+        suffix, stream = PurePath(name).suffix.lower(), io.BytesIO(data)
+        if unpack := next((x for magic, x in _UNPACKERS.items() if re.match(magic, data)), None):
+            data = _drained(unpack(stream), stream.tell if len(data) == packed else lambda: packed)
+            continue
+        if data.startswith(ZIP):
+            archive: Any = zipfile.ZipFile(stream)
+            sizes = {x.filename: x.file_size for x in archive.infolist() if not x.is_dir()}
+            refuse_foreign(" ".join(["zip of", *sizes]).encode(), suffix)
+            if "xl/workbook.xml" in sizes or (suffix != ".zip" and all(x.endswith(".npy") for x in sizes)):
+                check_unpacked(sum(sizes.values()), packed)
+                return Source(data, suffix, part, list(sizes))
+            member = archive.open
+        elif data[257:263] in (b"ustar\0", b"ustar ") and b"\0" in data[:257]:
+            archive = tarfile.TarFile(fileobj=stream)
+            sizes, member = {x.name: x.size for x in archive if x.isfile()}, archive.extractfile
+        else:
+            return Source(data, suffix, part)
+        names = [x for x in sizes if not _BESIDES.search(x)] or list(sizes)
+        own, _, rest = (part or "").partition(WITHIN)
+        if len(names) == 1 and not any(x.endswith(own) for x in sizes):  # `part` is meant for what is inside
+            own, rest = "", part or ""
+        name, part = choose("member", list(sizes) if own else names, own or None), rest or None
+        check_unpacked(sizes[name], packed)
+        data = _drained(member(name), lambda: packed)
+    raise LimitError(f"it is packed more than {MAX_WRAPPINGS} times over, which is the limit")

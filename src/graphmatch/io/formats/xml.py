@@ -7,25 +7,34 @@ expand entities, so the elements are walked here.
 from __future__ import annotations
 
 import io
-import re
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
-
 from graphmatch.errors import InputError, LimitError
-from graphmatch.io.edges import Options, Reading, check_distinct, from_attributes
+from graphmatch.io.edges import Attributes, Options, Reading
+from graphmatch.io.formats.named import from_ids
 from graphmatch.io.limits import MAX_NESTING
 from graphmatch.io.source import parsing
 
-Attributes = dict[str, Any]
+# How the two formats say whether an edge runs one way. NetworkX puts any attribute `type` in the same place.
+_ONE_WAY = {
+    "directed": True,
+    "true": True,
+    "1": True,
+    "undirected": False,
+    "mutual": False,
+    "false": False,
+    "0": False,
+}
 
 
 def read_xml(data: bytes, options: Options) -> Reading:
     titles: dict[tuple[str, str], str] = {}
     defaults: dict[str, Attributes] = {"node": {}, "edge": {}}
     found: dict[str, list[tuple[Attributes, Attributes]]] = {"node": [], "edge": []}
-    kind, scope, graphs, directed = "", "", 0, False
+    kind, scope, graphs = "", "", 0
+    directed, one_way = [False], []  # of the graphs that are open, and of each edge
+    groups: set[int] = set()  # the nodes that hold a graph
     with parsing("XML"):
         for starts, tag, own, element, depth in _elements(data, options.encoding):
             if depth == 1:
@@ -33,9 +42,11 @@ def read_xml(data: bytes, options: Options) -> Reading:
                 if not kind:
                     raise InputError(f"XML, but neither GraphML nor GEXF: it starts with <{tag}>")
             elif starts:
-                if tag == "graph" and depth == 2:
-                    graphs += 1
-                    directed = _is_directed(own.get("edgedefault") or own.get("defaultedgetype") or "")
+                if tag == "graph":
+                    graphs += depth == 2
+                    directed.append(
+                        _direction(own.get("edgedefault") or own.get("defaultedgetype"), directed[-1])
+                    )
                 elif tag == "attributes":
                     scope = own.get("class", "node").lower()
             elif tag in ("key", "attribute"):
@@ -46,7 +57,15 @@ def read_xml(data: bytes, options: Options) -> Reading:
                     for default in element:
                         if _tag(default) == "default" and _text(default):
                             defaults[name][title] = _text(default)
+            elif tag == "graph" and depth > 2:
+                directed.pop()
             elif tag in found:
+                if tag == "edge":
+                    stated = own.get("type", "").strip().lower()
+                    own |= {"directed": own.pop("type")} if stated.isalpha() and stated in _ONE_WAY else {}
+                    one_way.append(_direction(own.get("directed"), directed[-1]))
+                elif any(_tag(child) == "graph" for child in element):
+                    groups.add(len(found["node"]))
                 found[tag].append((own, defaults[tag] | dict(_values(element, tag, titles))))
                 element.clear()
             elif tag == "hyperedge":
@@ -54,44 +73,15 @@ def read_xml(data: bytes, options: Options) -> Reading:
     if graphs != 1:
         raise InputError(f"one graph is expected in a {kind} file, but it holds {graphs}")
     try:
-        ids = [own["id"] for own, _ in found["node"]]
         pairs = [(own["source"], own["target"]) for own, _ in found["edge"]]
+        linked = {end for pair in pairs for end in pair} if groups else set()
+        nodes = [node for at, node in enumerate(found["node"]) if at not in groups or node[0]["id"] in linked]
+        ids = [own["id"] for own, _ in nodes]
     except KeyError as missing:
         raise InputError(f"a node or edge has no {missing.args[0]}") from None
-    vertices = [_also(own, "label") | values for own, values in found["node"]]
-    edges = [values | _also(own, "weight", "kind", "label") for own, values in found["edge"]]
-    stated = [own.get("directed") or own.get("type") for own, _ in found["edge"]]
-    each = np.array([_is_directed(word) if word else directed for word in stated], bool)
-    return from_ids(ids, vertices, pairs, edges, each if len(each) else directed, options, kind)
-
-
-def from_ids(
-    ids: list[Any],
-    vertices: list[Attributes],
-    pairs: list[tuple[Any, Any]],
-    edges: list[Attributes],
-    declared: Any,
-    options: Options,
-    kind: str,
-) -> Reading:
-    """For formats whose edges refer to ids. Ids that only count (0, 1, ... or n0, n1, ...) yield to names."""
-    check_distinct(ids)
-    position = {name: at for at, name in enumerate(ids)}
-    ends = [[position.setdefault(end, len(position)) for end in pair] for pair in pairs]
-    labels, vertices = list(position), vertices + [{}] * (len(position) - len(ids))
-    source = "id"
-    if all(re.fullmatch(r"n?\d+(\.0)?", str(name)) for name in labels):
-        lowered = [{str(key).lower(): value for key, value in own.items()} for own in vertices]
-        for key in ("name", "label"):
-            named = [own.get(key) for own in lowered]
-            if all(isinstance(name, str | int) and name != "" for name in named) and len(set(named)) == len(
-                named
-            ):
-                labels, source = named, key
-                break
-    reading = from_attributes(labels, ends, edges, declared, options, kind, vertices)
-    reading.how["labels"] = f"each vertex's {source}"
-    return reading
+    vertices = [_also(own, "label") | values for own, values in nodes]
+    edges = [values | _also(own, "weight", "kind", "label", "type") for own, values in found["edge"]]
+    return from_ids(ids, vertices, pairs, edges, one_way or directed[-1], options, kind)
 
 
 def _elements(data: bytes, encoding: str | None) -> Iterator[tuple[bool, str, Attributes, Any, int]]:
@@ -107,7 +97,7 @@ def _elements(data: bytes, encoding: str | None) -> Iterator[tuple[bool, str, At
             depth += starts
             if depth > MAX_NESTING:
                 raise LimitError(f"its elements are nested more than {MAX_NESTING} deep, which is the limit")
-            if not starts or depth <= 3:
+            if not starts or depth <= 3 or element.tag.endswith("graph"):
                 yield starts, _tag(element), {k.lower(): v for k, v in element.items()}, element, depth
             depth -= not starts
     except DefusedXmlException:
@@ -131,8 +121,8 @@ def _also(own: Attributes, *keys: str) -> Attributes:
     return {key: own[key] for key in keys if key in own}
 
 
-def _is_directed(word: str) -> bool:
-    return word.strip().lower() in ("directed", "true", "1")
+def _direction(word: str | None, default: bool) -> bool:
+    return _ONE_WAY.get((word or "").strip().lower(), default)
 
 
 def _tag(element: Any) -> str:

@@ -9,25 +9,37 @@ from dataclasses import replace
 from graphmatch.errors import InputError
 from graphmatch.io import cells, names
 from graphmatch.io.edges import Options
-from graphmatch.io.table import Table
+from graphmatch.io.tables.table import Table
 
 # In a shorter file the first edge may equal the counts by chance.
 _COUNTS_FROM_ROWS = 8
 
 
 def settle_header(table: Table, options: Options, chosen: list[str | int]) -> Table:
-    if not table.may_have_header or options.header is False or table.width < 2:
+    """Names that a program made up for the columns count as none, unless the user asks for one."""
+    asked = [name for name in (*chosen, options.weight_name, options.layer) if name is not None]
+    if table.may_have_header and options.header is not False and table.width > 1:
+        table = _with_any_header(table, options, chosen, list(map(names.plain, asked)))
+    index = int(table.header is not None and table.header[0] == "" and table.width > 2)
+    if table.header is None or not names.are_defaults(table.header[index:]) or asked:
         return table
+    return replace(table.only(range(index, table.width)), header=None, settled=True)
+
+
+def _with_any_header(table: Table, options: Options, chosen: list[str | int], asked: list[str]) -> Table:
     first = table.row(0)
-    asked = [names.plain(name) for name in (*chosen, options.weight_name, options.layer) if name is not None]
     by_name = any(not name.isdecimal() and name in map(names.plain, first) for name in asked)
     ends = [int(k) - 1 for k in chosen[:2] if str(k).isdecimal() and 0 < int(k) <= table.width]
     if options.header or by_name or _starts_with_header(table, ends if len(ends) == 2 else [0, 1]):
-        return table.with_header()
+        table = table.with_header()
+        return replace(table, header=None) if cells.all_numbers(first) and not asked else table
     for comment in table.comments[-1:]:  # SNAP and others name the columns in the last comment
         words = [word for word in re.split(r"[\s,;]+", comment.lstrip("#% ")) if word]
         if len(words) == table.width and names.named_ends(words, letters=True) == (0, 1):
             return replace(table, header=words)
+    if names.are_defaults(first, [""]) and table.layout.endswith("commas"):
+        caution = f"{table.where(0)} was taken for an edge; if it is pandas' header, pass --header"
+        return replace(table, cautions=[*table.cautions, caution])
     return table
 
 
@@ -41,10 +53,10 @@ def _starts_with_header(table: Table, ends: list[int]) -> bool:
         return False
     if not first[0] and all(first[1:]) and table.width > 2:  # above row numbers
         return True
-    if first == [str(k) for k in range(table.width)] and not any(map(cells.is_number, below)):
-        return True  # pandas numbers columns that have no names
+    if names.are_defaults(first, [""]):
+        return _is_pandas_header(table, below)
     if any(map(cells.is_number, first)):
-        _check_not_counts(table, first)
+        _check_not_counts(table, [cell for cell in first if cell])
         return False
     if table.names_numbers() and all(pair):
         return set(pair).isdisjoint(below) or names.first_named(first[2:], names.WEIGHTS) is not None
@@ -74,17 +86,29 @@ def _starts_with_header(table: Table, ends: list[int]) -> bool:
     )
 
 
-def _check_not_counts(table: Table, first: list[str]) -> None:
-    """Some programs start an edge list with the numbers of vertices and edges."""
-    counts = [cell for cell in first if cell]
-    if (
-        table.n_rows > _COUNTS_FROM_ROWS
-        and counts[-1] == str(table.n_rows - 1)
-        and len(set(counts[:-1])) == 1
-    ):
-        labels, _ = cells.encode(table.columns[0][1:], table.columns[1][1:])
-        if counts[0] == str(len(labels)):
-            raise InputError(
-                f"{table.where(0)} may be an edge or the counts of vertices and edges: "
-                "pass --no-header for an edge, or --header to skip it"
-            )
+def _is_pandas_header(table: Table, below: list[str]) -> bool:
+    """pandas numbers columns that have no names, but "0,1" is also the commonest first edge."""
+    if not any(map(cells.is_number, below)):
+        return True
+    if table.width > 2 and table.n_rows > 2 and all("." in cell for cell in table.sample(2, 1)):
+        return True  # an edge's weight would read 2.0
+    if not {"0", "1", "2"}.isdisjoint(below) or table.layout.endswith("spaces"):
+        return False
+    return {"0", "1", "2"}.isdisjoint(cells.encode(table.columns[0][1:], table.columns[1][1:])[0])
+
+
+def _check_not_counts(table: Table, counts: list[str]) -> None:
+    """Some programs start an edge list with the number of its vertices, of its edges, or both."""
+    if not all(x.isdecimal() and len(x) < 12 for x in counts) or len(set(counts[:-1])) > 1:
+        return
+    edges, vertices, claimed = table.n_rows - 1, int(counts[0]), int(counts[-1])
+    if len(counts) > 1 and claimed not in (edges, edges / 2):
+        return
+    labels, _ = cells.encode(table.columns[0][1:], table.columns[1][1:])
+    highest = int(str(labels[-1])) if labels and str(labels[-1]).isdecimal() else len(labels)
+    fits = vertices == len(labels) or highest <= vertices <= 2 * highest or counts == [str(edges)]
+    if fits and (edges >= _COUNTS_FROM_ROWS or edges > 2 and counts[0] not in labels or len(counts) == 1):
+        raise InputError(
+            f"{table.where(0)} may be an edge or the counts of vertices and edges: "
+            "pass --no-header for an edge, or --header to skip it"
+        )

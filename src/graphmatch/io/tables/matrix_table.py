@@ -14,7 +14,7 @@ from graphmatch.arrays import Array
 from graphmatch.errors import InputError
 from graphmatch.io import cells, names
 from graphmatch.io.edges import Options, Reading, check_distinct, from_arrays
-from graphmatch.io.table import Table
+from graphmatch.io.tables.table import Table
 
 # The most columns that an edge list without a header has: KONECT's source, target, weight and time.
 _EDGE_COLUMNS = 4
@@ -104,6 +104,7 @@ def _mostly_words(sample: list[Any]) -> bool:
 
 def as_grid(table: Table, options: Options) -> Grid | None:
     """The table as an adjacency matrix, or None if it is an edge list."""
+    table = table.without_default_names() if options.header is not False else table
     if options.format == "matrix":
         if grid := split_labels(table, options.header):
             return grid
@@ -126,9 +127,10 @@ def from_grid(grid: Grid, options: Options) -> Reading:
         for labels, lines in ((rows, values), (columns, values.T)):
             if names.plain(labels[-1]) in _TOTALS and np.allclose(lines[:-1].sum(axis=0), lines[-1]):
                 raise InputError(f"{labels[-1]!r} holds the sums of the matrix, and is no vertex: remove it")
-        columns = respelled(columns, rows)
-    if rows is None or columns is None or rows == columns:
-        return replace(from_arrays([values], rows or columns, options, kind), cautions=grid.body.cautions)
+        columns = columns if options.bipartite else respelled(columns, rows)
+    if options.bipartite or rows is None or columns is None or rows == columns:
+        given = rows or (0 if options.bipartite else columns or 0)
+        return replace(from_arrays([values], given, options, kind, columns), cautions=grid.body.cautions)
     check_distinct(rows)
     check_distinct(columns)
     labels, (at,) = cells.encode(rows + columns)
@@ -136,8 +138,7 @@ def from_grid(grid: Grid, options: Options) -> Reading:
         raise InputError("a row or column of the matrix has no label")
     if len(labels) == len(at) and options.format is None:
         raise InputError(
-            "the matrix's rows and columns share no label; "
-            "if it joins two kinds of vertex, pass --format matrix"
+            "the matrix's rows and columns share no label; if they are different things, pass --bipartite"
         )
     row, column = values.nonzero()
     matrix = sp.coo_array((values[row, column], (at[row], at[len(rows) + column])), shape=(len(labels),) * 2)
@@ -176,6 +177,8 @@ def _is_adjacency(grid: Grid) -> bool:
     if grid.rows is not None and grid.columns is not None:
         if body.width > 1 and _overlap(grid.rows, respelled(grid.columns, grid.rows)):
             return square or body.width > _EDGE_COLUMNS or not cells.all_numbers(grid.rows)
+        if grid.corner == "" and body.width <= 3 and names.are_defaults(grid.columns):  # a sorted frame
+            return False
         if names.first_named(grid.columns, names.WEIGHTS) is not None or not grid.complete:
             return False
         return body.width > _EDGE_COLUMNS or (grid.corner == "" and not cells.all_numbers(grid.rows))

@@ -14,11 +14,12 @@ from graphmatch.errors import InputError
 from graphmatch.graph import Graph
 from graphmatch.hints import Features
 from graphmatch.io import cells, names, tables
+from graphmatch.io import content as files
 from graphmatch.io.edges import Options, check_distinct
 from graphmatch.io.objects import understand
 from graphmatch.io.pairs import Vertices
-from graphmatch.io.source import NPY, STANDARD_INPUT, ZIP, is_path, labelled_array, naming, read_bytes
-from graphmatch.io.table import Table
+from graphmatch.io.source import STANDARD_INPUT, is_path, naming, open_source
+from graphmatch.io.tables.table import Table
 
 # A column with this share of numbers is numeric, and its other cells are mistakes rather than categories.
 NUMERIC_SHARE = 0.6
@@ -44,8 +45,9 @@ def as_features(
         raise InputError("features must be a pair, one for each graph, or names of vertex attributes")
     if len(features) == 2 and all(isinstance(side, Features) for side in features):
         return features[0], features[1]
-    if _are_attribute_names(features):
-        return from_attributes(a, b, features, sources)
+    wanted = features if len(features) == 2 and isinstance(features[0], list | tuple) else [features] * 2
+    if all(map(_are_attribute_names, wanted, sources)) or _are_no_files(features):
+        return from_attributes(a, b, wanted, sources)
     if len(features) != 2:
         raise InputError(f"features must be a pair, one for each graph, not {len(features)} items")
     sides = []
@@ -56,9 +58,13 @@ def as_features(
 
 
 def from_attributes(
-    a: Graph, b: Graph, wanted: Sequence[str], sources: Sequence[Any]
+    a: Graph, b: Graph, wanted: Sequence[Sequence[str]], sources: Sequence[Any]
 ) -> tuple[Features, Features]:
-    return _joined(a, b, [_attributes(x, wanted, name) for x, name in zip(sources, "ab", strict=True)])
+    """`wanted` has the attributes' names in a, and those of the same attributes in b."""
+    if len(wanted[0]) != len(wanted[1]):
+        raise InputError("features: a and b need equally many names of attributes")
+    keys = zip(*dict.fromkeys(zip(*wanted, strict=True)), strict=True)
+    return _joined(a, b, list(map(_attributes, sources, keys, "ab")))
 
 
 def _joined(a: Graph, b: Graph, sides: list[_Side]) -> tuple[Features, Features]:
@@ -84,7 +90,17 @@ def _joined(a: Graph, b: Graph, sides: list[_Side]) -> tuple[Features, Features]
     return first, second
 
 
-def _are_attribute_names(features: Sequence[Any]) -> bool:
+def _vertex_attributes(source: Any) -> Sequence[Mapping[str, Any]]:
+    return () if source is None else understand(source, Options(weight=False)).attributes
+
+
+def _are_attribute_names(items: Any, source: Any) -> bool:
+    if not (isinstance(items, list | tuple) and items and all(isinstance(item, str) for item in items)):
+        return False
+    return set(items) <= {key for own in _vertex_attributes(source) for key in own}
+
+
+def _are_no_files(features: Sequence[Any]) -> bool:
     """Two texts are files if they look like it, by a suffix or a folder."""
     if not all(isinstance(item, str) for item in features):
         return False
@@ -92,23 +108,20 @@ def _are_attribute_names(features: Sequence[Any]) -> bool:
 
 
 def _attributes(source: Any, wanted: Sequence[str], name: str) -> _Side:
-    vertices = () if source is None else understand(source, Options(weight=False)).attributes
+    vertices = _vertex_attributes(source)
     for key in wanted:
         if not any(key in own for own in vertices):
             known = ", ".join(sorted({str(key) for own in vertices for key in own})) or "none"
             raise InputError(f"features: no vertex of {name} has the attribute {key!r}; there are {known}")
-    table = Table([[own.get(key) for own in vertices] for key in wanted], list(wanted))
+    table = Table([[own.get(key) for own in vertices] for key in wanted])
     return _Side(None, _spread(table), np.arange(len(vertices)))
 
 
 def _aligned(graph: Graph, source: Any, encoding: str | None) -> _Side:
-    content, labels, vertices = source, None, Vertices(graph.positions)
+    content, labels, vertices = source, None, Vertices.of(graph)
     if is_path(source):
-        data = read_bytes(source)
-        if data.startswith((NPY, ZIP)):
-            content, labels = labelled_array(data)
-        else:
-            content = tables.from_bytes(data, source, encoding)
+        content = files.content(open_source(source), encoding)
+        content, labels = (content, None) if isinstance(content, Table) else content[:2]
     if sp.issparse(content):
         content = content.toarray()
     elif isinstance(content, Mapping):
@@ -139,7 +152,7 @@ def _rows(graph: Graph, vertices: Vertices, labels: list[Any] | None, n_rows: in
         if n_rows != graph.n_vertices:
             raise InputError(f"there are {n_rows:,} rows for {graph.n_vertices:,} vertices, and no labels")
         return np.arange(n_rows)
-    found = vertices.find_all(labels)
+    found = vertices.locate(labels)
     known = np.flatnonzero(found >= 0)
     if not len(known):
         raise InputError(f"none of its labels, such as {labels[:1]}, is a vertex of the graph")
@@ -151,6 +164,7 @@ def _rows(graph: Graph, vertices: Vertices, labels: list[Any] | None, n_rows: in
 
 def _without_labels(table: Table, vertices: Vertices, graph: Graph) -> tuple[Table, list[Any] | None]:
     """Find the column of labels, if there is one, and take it out."""
+    table = table.without_default_names()
     if table.may_have_header:
         first = table.row(0)
         named = names.first_named(first, names.LABELS[1:]) is not None
@@ -177,7 +191,7 @@ def _without_labels(table: Table, vertices: Vertices, graph: Graph) -> tuple[Tab
         kept = [
             k for k in range(table.width) if k != best and (table.header is None or table.header[k] != "")
         ]
-        return table.only(kept), cells.listed(table.columns[best])
+        return table.only(kept), vertices.titled(table.listed(best), table.name(best))
     if table.header is not None and names.first_named(table.header, names.LABELS) is not None:
         raise InputError("its column of labels names no vertex of the graph")
     numbers = list(range(table.n_rows))

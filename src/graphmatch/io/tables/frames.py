@@ -1,20 +1,15 @@
-"""Tables from data frames, lists of rows, and text, JSON and Parquet files."""
+"""Tables from data frames and lists of rows."""
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from graphmatch.errors import InputError
-from graphmatch.io.cells import Cells
-from graphmatch.io.delimited import read_delimited
-from graphmatch.io.limits import check_unpacked
-from graphmatch.io.output import PathLike, format_suffix
-from graphmatch.io.source import PARQUET, as_utf8, parsing
-from graphmatch.io.table import Table
+from graphmatch.io.cells import ARROW_FROM_BYTES, Cells
+from graphmatch.io.tables.table import Table
 
 
 def library_of(obj: object) -> set[str]:
@@ -42,7 +37,7 @@ def from_frame(frame: Any) -> Table:
             levels + columns, [name or "" for name in frame.index.names] + header, layout="data frame"
         )
     if "pyarrow" in library_of(frame):
-        return Table([_from_arrow(column) for column in frame.columns], frame.column_names, layout="Parquet")
+        return _from_arrow_table(frame)
     frame = frame.lazy().collect() if hasattr(frame, "collect") else frame
     columns = [s.to_numpy() if s.dtype.is_numeric() and not s.null_count() else s.to_list() for s in frame]
     return Table(columns, frame.columns, layout="data frame")
@@ -72,34 +67,17 @@ def from_object(obj: Any) -> Table:
     return from_frame(obj) if is_frame(obj) else from_rows(obj)
 
 
-def from_bytes(data: bytes, path: PathLike, encoding: str | None) -> Table:
-    if data.startswith(PARQUET) and data.endswith(PARQUET):
-        return _from_parquet(data)
-    data = as_utf8(data, encoding)
-    if format_suffix(path) != ".json":
-        return read_delimited(data)
-    with parsing("JSON"):
-        content = json.loads(data)
-    if isinstance(content, dict) and isinstance(content.get("pairs"), list):  # what `match --json` prints
-        content = content["pairs"]
-    return from_object(content)
-
-
-def _from_parquet(data: bytes) -> Table:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    with parsing("Parquet"):
-        file = pq.ParquetFile(pa.BufferReader(data))
-        groups = map(file.metadata.row_group, range(file.num_row_groups))
-        cells = file.metadata.num_rows * file.metadata.num_columns
-        check_unpacked(max(8 * cells, sum(group.total_byte_size for group in groups)), len(data))
-        table = file.read(use_threads=False)
-        # pandas stores an index last, under this name.
-        if table.column_names[-1:] == ["__index_level_0__"]:
-            table = table.select([table.num_columns - 1, *range(table.num_columns - 1)])
-            table = table.rename_columns(["", *table.column_names[1:]])
-        return from_frame(table)
+def _from_arrow_table(table: Any) -> Table:
+    """pandas stores an index last or, if it only counts, in the metadata."""
+    columns, header = [_from_arrow(column) for column in table.columns], table.column_names
+    for index in reversed((table.schema.pandas_metadata or {}).get("index_columns", [])):
+        if isinstance(index, str) and index in header:
+            columns.insert(0, columns.pop(at := header.index(index)))
+            header.insert(0, "" if header.pop(at).startswith("__index_level_") else index)
+        elif isinstance(index, dict) and (index["name"] or (index["start"], index["step"]) != (0, 1)):
+            columns.insert(0, index["start"] + index["step"] * np.arange(table.num_rows))
+            header.insert(0, index["name"] or "")
+    return Table(columns, header, layout="Parquet")
 
 
 def _from_series(series: Any) -> Cells:
@@ -110,8 +88,6 @@ def _from_series(series: Any) -> Cells:
 
 def _from_arrow(column: Any) -> Cells:
     import pyarrow as pa
-
-    from graphmatch.io.delimited import ARROW_FROM_BYTES
 
     if not column.null_count:
         if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):

@@ -10,7 +10,7 @@ from graphmatch.arrays import Array
 from graphmatch.errors import InputError
 from graphmatch.io import cells
 from graphmatch.io.cells import Cells
-from graphmatch.io.names import first_named, plain
+from graphmatch.io.names import are_defaults, first_named, plain
 
 # Rows that decide a table's layout. Every row is still checked when it is read.
 SAMPLE = 300
@@ -22,6 +22,8 @@ class Table:
     header: list[Any] | None = None
     lines: Sequence[int] | Array | None = None  # each row's line in a text file, whose first may be a header
     comments: list[str] = field(default_factory=list)
+    titles: list[Any] = field(default_factory=list)  # the records above the table
+    settled: bool = False  # its first row is known to be no header
     layout: str = "table"
     cautions: list[str] = field(default_factory=list)
     short_line: int | None = None  # the first line with too few cells
@@ -36,10 +38,13 @@ class Table:
 
     @property
     def may_have_header(self) -> bool:
-        return self.header is None and self.lines is not None and self.n_rows > 0
+        return self.header is None and self.lines is not None and self.n_rows > 0 and not self.settled
 
     def row(self, row: int) -> list[Any]:
         return [cells.listed(column[row : row + 1])[0] for column in self.columns]
+
+    def listed(self, column: int) -> list[Any]:
+        return cells.listed(self.columns[column])
 
     def sample(self, column: int, start: int = 0, stop: int = SAMPLE) -> list[Any]:
         return cells.listed(self.columns[column][start:stop])
@@ -52,8 +57,10 @@ class Table:
         return f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}"
 
     def title(self, column: int) -> str:
-        named = self.header is not None and self.header[column] != ""
-        return f"column {self.header[column]!r}" if self.header and named else f"column {column + 1}"
+        return f"column {self.name(column)!r}" if self.name(column) != "" else f"column {column + 1}"
+
+    def name(self, column: int) -> Any:
+        return self.header[column] if self.header else ""
 
     def with_header(self) -> Table:
         """The same table, its first row taken as the columns' names."""
@@ -63,6 +70,12 @@ class Table:
     def only(self, kept: Sequence[int]) -> Table:
         header = self.header and [self.header[k] for k in kept]
         return replace(self, columns=[self.columns[k] for k in kept], header=header)
+
+    def without_default_names(self) -> Table:
+        """As if Polars had not named its columns column_0, column_1 and so on."""
+        if not are_defaults(self.row(0) if self.may_have_header else self.header or [""], ["column"]):
+            return self
+        return replace(self.with_header() if self.may_have_header else self, header=None, settled=True)
 
     def names_numbers(self) -> bool:
         """Whether the first row has a word above a column of numbers, as a header does."""

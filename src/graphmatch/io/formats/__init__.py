@@ -1,0 +1,1 @@
+"""The file formats that are not tables. A reader takes bytes and `Options`, and gives a `Reading`."""

@@ -1,0 +1,1 @@
+"""Similarity and features, from files and objects."""
