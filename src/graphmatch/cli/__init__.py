@@ -14,7 +14,7 @@ from graphmatch.cli.info import info
 from graphmatch.cli.match import match
 from graphmatch.cli.reproduce import reproduce
 from graphmatch.cli.score import score
-from graphmatch.cli.terminal import INTERRUPTED, say, stopping_promptly
+from graphmatch.cli.terminal import INTERRUPTED, STOPPED, TERMINATED, Terminated, say, stopping_promptly
 from graphmatch.errors import GraphMatchError
 
 app = typer.Typer(
@@ -55,11 +55,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail("out of memory", 1)
     except (KeyboardInterrupt, typer.Abort):
         status = INTERRUPTED
+    except Terminated:
+        status = TERMINATED
     except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would fail again on flushing at exit
         return 1 if isinstance(error, BrokenPipeError) else _fail(str(error), 1)
-    if status == INTERRUPTED:
-        say("graphmatch: interrupted")
+    if status in STOPPED:
+        say(STOPPED[status])
     return status or 0
 
 

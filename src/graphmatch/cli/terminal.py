@@ -10,7 +10,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-INTERRUPTED = 130
+INTERRUPTED, TERMINATED = 130, 143
+STOPPED = {INTERRUPTED: "graphmatch: interrupted", TERMINATED: "graphmatch: terminated"}
 # Seconds that Ctrl-C allows for tidying up. A thread inside a parser or a compiler cannot be asked to stop.
 GRACE = 1.0
 COMPILING = "Compiling for this machine. This takes a while, and happens once for each kind of job."
@@ -30,26 +31,31 @@ def emit(chunks: Iterable[str]) -> None:
     sys.stdout.buffer.flush()
 
 
+class Terminated(BaseException):
+    """SIGTERM, which unwinds the stack as Ctrl-C does, so that workers stop and no draft is left."""
+
+
 @contextmanager
 def stopping_promptly() -> Iterator[None]:
-    def give_up() -> None:
-        os.write(2, f"{_SHOW_CURSOR * os.isatty(2)}graphmatch: interrupted\n".encode())
-        os._exit(INTERRUPTED)
+    def give_up(status: int) -> None:
+        os.write(2, f"{_SHOW_CURSOR * os.isatty(2)}{STOPPED[status]}\n".encode())
+        os._exit(status)
 
-    def interrupt(*_: object) -> None:
-        timer = threading.Timer(GRACE, give_up)
+    def stop(number: int, _: object) -> None:
+        timer = threading.Timer(GRACE, give_up, [128 + number])
         timer.daemon = True
         timer.start()
-        raise KeyboardInterrupt
+        raise KeyboardInterrupt if number == signal.SIGINT else Terminated
 
     if threading.current_thread() is not threading.main_thread():
         yield
         return
-    before = signal.signal(signal.SIGINT, interrupt)
+    before = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
         yield
     finally:
-        signal.signal(signal.SIGINT, before)
+        for number, handler in before.items():
+            signal.signal(number, handler)
 
 
 @contextmanager

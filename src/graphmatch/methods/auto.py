@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 
 from graphmatch.errors import InputError
+from graphmatch.native.memory import usable_memory
 
-DEFAULT_MEMORY = "16GB"
+DEFAULT_MEMORY = "auto"
 _UNITS = {"": 0, "k": 1, "m": 2, "g": 3, "t": 4}
 
 
@@ -17,7 +18,7 @@ class Auto:
     """The default engine.
 
     `effort` (1 to 5) trades time for accuracy. `memory` is the most that a job may need, in bytes or as
-    text such as "8GB".
+    text such as "8GB". With "auto" it follows the machine's RAM and the limits set on the process.
     """
 
     effort: int = 1
@@ -31,6 +32,8 @@ class Auto:
 
 def parse_memory(memory: int | str) -> int:
     """Bytes, from a number or from text such as "8GB" or "512 MiB"."""
+    if memory == DEFAULT_MEMORY:
+        return usable_memory()
     if isinstance(memory, Real) and 0 < memory < float("inf"):
         return int(memory)
     if parts := re.fullmatch(r"\s*(\d+\.?\d*)\s*([kmgt]?)(i?)b?\s*", str(memory).lower()):

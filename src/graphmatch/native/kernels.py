@@ -10,6 +10,8 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 
+from graphmatch.native.cache import with_cache
+
 # In a kernel these fix a scalar's width. To the type checker it stays a plain int or float.
 i32 = cast(Callable[[Any], int], np.int32)
 f32 = cast(Callable[[Any], float], np.float32)
@@ -37,7 +39,7 @@ def kernel(function: F) -> F:
     """A cached, serial loop for `runtime.in_blocks` or a direct call."""
     # Numba notices edits to a kernel's own file only. The name is part of its cache key.
     function.__qualname__ += f"_{_SHARED_CODE:08x}"
-    return cast(F, numba.njit(cache=True, no_cfunc_wrapper=True, **_OPTIONS)(function))
+    return cast(F, with_cache(numba.njit(no_cfunc_wrapper=True, **_OPTIONS)(function)))
 
 
 def inner(function: F) -> F:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import os
+import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
@@ -20,6 +23,8 @@ R = TypeVar("R")
 
 # Seconds to wait for a Dask scheduler, where Dask's own 30 would look like a hang.
 CONNECT_TIMEOUT = 10
+# Seconds between a worker's looks at its parent.
+WATCH_INTERVAL = 0.5
 
 
 def match_many(
@@ -95,6 +100,19 @@ def _attempt(work: Callable[[J], R], job: J) -> R | Exception:
         return error
 
 
+def _end_with(parent: int) -> None:
+    """A parent that is killed cannot stop its workers, so they watch it."""
+    import psutil
+
+    def watch() -> None:
+        # Unix gives an orphan another parent at once; Windows does not.
+        while psutil.pid_exists(parent) and (os.name == "nt" or os.getppid() == parent):
+            time.sleep(WATCH_INTERVAL)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
 def _on_processes(
     work: Callable[[J], R], waiting: deque[tuple[int, J]], processes: int
 ) -> Iterator[tuple[int, R | Exception]]:
@@ -103,7 +121,7 @@ def _on_processes(
 
     while waiting:
         running: dict[Future[Any], tuple[int, J]] = {}
-        pool = ProcessPoolExecutor(processes)
+        pool = ProcessPoolExecutor(processes, initializer=_end_with, initargs=(os.getpid(),))
         try:
             while waiting or running:
                 while waiting and len(running) < processes:
