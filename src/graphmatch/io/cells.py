@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -23,6 +23,8 @@ ARROW_FROM_BYTES = 1 << 18
 # How spreadsheets, R and databases spell a missing number. A label is never compared with these.
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?"})
 
+# Enough groups that the labels of one, among millions, fit in the processor's cache.
+_GROUPS = 128
 _NUMBER = re.compile(r"[+\-\u2212]?[.,]?\d[\d.,]*(e[+-]?\d+)?|[+-]?(nan|inf|infinity)", re.I)
 _GROUPED = {  # by decimal mark
     ".": re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"),
@@ -104,10 +106,7 @@ def encode(*columns: Cells) -> tuple[list[Hashable], list[Array]]:
 def numbers(cells: Cells, where: Callable[[int], str], missing: float | None = None) -> Array:
     """Finite float64 values, with a decimal point or comma. `missing`, if given, fills the gaps."""
     try:
-        if is_arrow(cells):
-            values = np.concatenate([np.from_dlpack(part) for part in cells.cast("float64").chunks])
-        else:
-            values = np.array(cells, np.float64)
+        values = _stacked(cells.cast("float64").chunks) if is_arrow(cells) else np.array(cells, np.float64)
         if values.ndim == 1 and np.isfinite(values).all():
             return values
     except (ValueError, TypeError, OverflowError):
@@ -142,13 +141,55 @@ def joined(columns: Sequence[Cells], empty: str | None = None) -> Cells:
 
 
 def _encode_arrow(columns: Sequence[Cells]) -> tuple[list[Any], Array]:
-    parts = joined(columns).dictionary_encode().chunks
-    labels = parts[-1].dictionary.to_pylist()
-    codes: Array = np.concatenate([np.from_dlpack(part.indices) for part in parts])
-    firsts = np.full(len(labels), len(codes))
-    np.minimum.at(firsts, codes.reshape(len(columns), -1).T.ravel(), np.arange(len(codes)))
-    order = np.argsort(firsts)
-    return [labels[k] for k in order.tolist()], inverse(order, len(order))[codes]
+    """Arrow's table of millions of labels outgrows the cache, so labels are numbered in groups."""
+    import pyarrow as pa
+
+    cells = joined(columns)
+    groups: list[list[Any]] = [[] for _ in range(_GROUPS)]
+    places: list[list[Array]] = [[] for _ in range(_GROUPS)]
+    done = 0
+    for part in cells.chunks:
+        group = _group_of(part)
+        order = np.argsort(group, kind="stable").astype(np.int32)
+        bounds = [0, *np.bincount(group, minlength=_GROUPS).cumsum().tolist()]
+        grouped, placed = part.take(_as_arrow(order)), order + np.int32(done)
+        for k, (start, stop) in enumerate(pairwise(bounds)):
+            groups[k].append(grouped[start:stop])
+            places[k].append(placed[start:stop])
+        done += len(part)
+    codes, found, count = np.empty(len(cells), np.int32), [], 0
+    while groups:
+        if parts := pa.chunked_array(groups.pop(), pa.string()).dictionary_encode().chunks:
+            codes[np.concatenate(places[len(groups)])] = _stacked([x.indices for x in parts]) + count
+            found.append(parts[-1].dictionary.cast(pa.large_string()))
+            count += len(found[-1])
+    firsts = np.full(count, len(codes), np.int32)
+    for k, column in enumerate(np.split(codes, len(columns))):  # row by row
+        np.minimum.at(firsts, column, np.arange(k, len(codes), len(columns), dtype=np.int32))
+    order = np.argsort(firsts).astype(np.int32)
+    labels = pa.concat_arrays(found).take(_as_arrow(order)).to_pylist() if found else []
+    return labels, inverse(order, len(order))[codes]
+
+
+def _group_of(texts: Any) -> Array:
+    """By the last two bytes, where numbered labels differ most."""
+    _, offsets, letters = texts.buffers()
+    bounds = np.frombuffer(offsets, np.int32, len(texts) + 1, 4 * texts.offset)
+    text, sizes = np.frombuffer(letters or b"0", np.uint8), np.diff(bounds)
+    last, before = (text.take(bounds[1:] - back, mode="clip") for back in (1, 2))
+    group: Array = last * (sizes > 0) + 10 * before * (sizes > 1)
+    return group % _GROUPS
+
+
+def _as_arrow(positions: Array) -> Any:
+    import pyarrow as pa
+
+    # `pa.array` would import pandas.
+    return pa.Array.from_buffers(pa.int32(), len(positions), [None, pa.py_buffer(positions)])
+
+
+def _stacked(parts: list[Any]) -> Array:
+    return np.concatenate([np.from_dlpack(part) for part in parts])
 
 
 def _kept_order(labels: list[Any]) -> Array | None:

@@ -95,8 +95,7 @@ def _switched(graph: Graph, options: Options) -> Graph:
     if options.weight_name is not None or options.layer is not None:
         raise InputError("a Graph has no columns left to name: pass weight= and layer= when it is read")
     if options.bipartite is not None and options.bipartite != (graph.sides is not None):
-        first, *rest = graph.listed or graph.layers
-        sources, targets = sum(rest, first).nonzero()
+        sources, targets = np.hstack([layer.nonzero() for layer in graph.listed or graph.layers])
         sides = sides_of(graph.labels, sources, targets, ()) if options.bipartite else None
         graph = replace(graph, sides=sides, listed=None)
     if options.directed is None and options.weight is not False:

@@ -6,6 +6,8 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import reduce
+from operator import add
 from typing import Any
 
 import numpy as np
@@ -31,17 +33,15 @@ _ORDERS: list[Callable[[str], Any]] = [
 ]
 
 
-def decide(
-    a: Graph, b: Graph, run: Callable[[Graph, Graph], Matching], *, may_direct: bool = True
-) -> Matching:
-    """What `run` gives, with the direction of bare lists settled. `may_direct`: it takes directed graphs.
+def decide(a: Graph, b: Graph, run: Callable[[Graph, Graph], Matching]) -> Matching:
+    """What the engine's `run` gives, with the direction of bare lists settled.
 
-    Arbitrary directions cost the engine time and a few pairs, and true ones gain many. So the likelier reading
-    runs first, and the other only if the result speaks against it or finds nothing.
+    Arbitrary directions cost the engine time and a few pairs, and true ones gain many. So the likelier
+    reading runs first, and the other only if the result speaks against it or finds nothing.
     """
     if a.listed is None and b.listed is None:
         return run(a, b)
-    open_question = may_direct and _may_have_direction(a) and _may_have_direction(b)
+    open_question = _may_have_direction(a) and _may_have_direction(b)
     directed = open_question and a.directed and b.directed
     result = run(*to_compare(a, b, directed))
     if open_question:
@@ -51,8 +51,7 @@ def decide(
             with suppress(LimitError):  # directions need more memory
                 other = run(*to_compare(a, b, not directed))
                 result = other if other.related or (contradicted and not result.related) else result
-    a, b, notes = to_keep(a, b, result.indices)
-    return replace(result, a=a, b=b, notes=(*result.notes, *notes))
+    return kept(result, a, b)
 
 
 def to_compare(a: Graph, b: Graph, directed: bool) -> tuple[Graph, Graph]:
@@ -67,12 +66,12 @@ def to_compare(a: Graph, b: Graph, directed: bool) -> tuple[Graph, Graph]:
     return settled(a), settled(b)
 
 
-def to_keep(a: Graph, b: Graph, indices: Array) -> tuple[Graph, Graph, tuple[str, ...]]:
-    """The graphs for the result, and a note. Bare lists are directed if the common edges bear that out."""
+def kept(result: Matching, a: Graph, b: Graph) -> Matching:
+    """The result for the graphs as read. It holds bare lists as directed if common edges bear that out."""
     bare = " and ".join(name for name, graph in (("a", a), ("b", b)) if graph.listed is not None)
     share, telling = 0.5, False
     if bare and _may_have_direction(a) and _may_have_direction(b):
-        share, telling = _agreement(a, b, indices)
+        share, telling = _agreement(a, b, result.indices)
     directed = telling and share >= KEPT_SHARE
     notes = []
     if directed:
@@ -88,7 +87,8 @@ def to_keep(a: Graph, b: Graph, indices: Array) -> tuple[Graph, Graph, tuple[str
             f"The rows of {bare} were taken as undirected: common edges show no direction beyond chance. "
             "--directed overrules that."
         )
-    return *to_compare(a, b, directed), tuple(notes)
+    a, b = to_compare(a, b, directed)
+    return replace(result, a=a, b=b, notes=(*result.notes, *notes))
 
 
 def _agreement(a: Graph, b: Graph, indices: Array) -> tuple[float, bool]:
@@ -102,7 +102,7 @@ def _may_have_direction(graph: Graph) -> bool:
     """Rows that are simply in the order of their labels have none."""
     if graph.listed is None:
         return graph.directed
-    edges = _one_way(graph) if graph.directed else sum(graph.listed[1:], graph.listed[0])
+    edges = _one_way(graph) if graph.directed else reduce(add, graph.listed)
     picked = np.linspace(0, edges.nnz - 1, min(edges.nnz, SAMPLE)).astype(int)
     ends = zip(edges.indptr.searchsorted(picked, "right") - 1, edges.indices[picked], strict=True)
     pairs = [(str(graph.labels[s]), str(graph.labels[t])) for s, t in ends if s != t]
@@ -112,8 +112,5 @@ def _may_have_direction(graph: Graph) -> bool:
 
 def _one_way(graph: Graph) -> Sparse:
     """The edges that are not listed backwards too, or only with less weight."""
-    first, *rest = (
-        abs(layer.astype(float if graph.weighted else bool)) for layer in graph.listed or graph.layers
-    )
-    arcs = sum(rest, first)
+    arcs = reduce(add, (abs(x) if graph.weighted else x.astype(bool) for x in graph.listed or graph.layers))
     return arcs > arcs.T

@@ -5,6 +5,8 @@ NetworkX's reader knows no comments, lists or unnamed vertices, and loses the ar
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -15,11 +17,11 @@ from graphmatch.io.edges import Attributes, Options, Reading, from_attributes
 from graphmatch.io.formats.numbered import count_at, names_or_numbers, vertex_at
 from graphmatch.io.limits import check_vertices
 from graphmatch.io.source import choose
-from graphmatch.io.tables.records import Record, words
+from graphmatch.io.tables.records import Record, records, uncommented
 
 _EDGE_SECTIONS = ("arcs", "edges", "arcslist", "edgeslist", "matrix")
 _NOT_NETWORKS = ("partition", "vector", "permutation", "cluster", "hierarchy")
-Section = tuple[str, Record, list[Record]]
+Section = tuple[str, Record, Iterator[Record]]
 
 
 def read_pajek(data: bytes, options: Options) -> Reading:
@@ -34,9 +36,9 @@ def read_pajek(data: bytes, options: Options) -> Reading:
     one_way: list[bool] = []
     for kind, head, rows in sections:
         if kind == "matrix":
-            found = _entries(head, rows, size, first_side)
+            found = _entries(head, list(rows), size, first_side)
         elif kind.endswith("list"):  # a minus sign there only changes how a line is drawn
-            rows = [row._replace(cells=[x.removeprefix("-") for x in row.cells]) for row in rows]
+            rows = (row._replace(cells=[x.removeprefix("-") for x in row.cells]) for row in rows)
             places = ((row, k) for row in rows for k in range(1, len(row.cells)))
             found = [(vertex_at(row, 0, size), vertex_at(row, k, size), "") for row, k in places]
         else:
@@ -58,13 +60,12 @@ def _networks(data: bytes) -> dict[str, list[Section]]:
     """The sections of each network, its vertices first."""
     networks: dict[str, list[Section]] = {}
     sections: list[Section] = []
-    rows: list[Record] = []
     title: str | None = ""  # None within a partition or the like, which has `*vertices` too
-    for row in words(data, b"%"):
-        if not row.text.startswith("*"):
-            rows.append(row)
-            continue
-        kind, rows = row.cells[0][1:].lower(), []
+    above, *pieces = re.split(rb"\n(?=\*)", uncommented(data, b"%"))
+    line = above.count(b"\n") + 1
+    for piece in pieces:
+        row = next(rows := records(piece, " ", line))
+        kind, line = row.cells[0][1:].lower(), line + piece.count(b"\n") + 1
         if kind == "network" or kind in _NOT_NETWORKS:
             title = " ".join(row.cells[1:]) if kind == "network" else None
         elif kind == "vertices" and title is not None:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import io
 import re
 from dataclasses import replace
-from itertools import islice
-from typing import Any
+from itertools import compress, islice, repeat
+from typing import Any, cast
 
 import numpy as np
 
@@ -15,6 +16,8 @@ from graphmatch.io.limits import MAX_LINE_BYTES, check_columns, check_unpacked
 from graphmatch.io.tables import preamble
 from graphmatch.io.tables.records import SEPARATORS, SHOW, Record, find_separator, records, standard
 from graphmatch.io.tables.table import SAMPLE, Table
+
+_EMPTY = {b"", b"\xf9\xf9"}  # the second is "", hidden
 
 
 def read_delimited(data: bytes, separator: str | None = None) -> Table:
@@ -37,42 +40,48 @@ def read_delimited(data: bytes, separator: str | None = None) -> Table:
     width = (
         len(first.cells) if preamble.has_header(rows) else max(len(first.cells), preamble.usual_width(rows))
     )
-    text = text.split(b"\n", first.line)[-1]
+    start = sum(map(len, islice(io.BytesIO(text), first.line)))
+    body = memoryview(text)[start : len(text) - len(text[-SAMPLE:]) + len(text[-SAMPLE:].rstrip(b"\n")) + 1]
     check_columns(width)
     skipped = {row.line for row in dropped if row.line > first.line}
     cautions = [f"line {row.line} was taken for a title: {row.text.strip()[:60]!r}" for row in titles]
-    if preamble.has_header(rows) and (repeats := _repeats(text, first, separator)):
+    if preamble.has_header(rows) and (repeats := _repeats(text, start, first, separator)):
         skipped |= repeats
         cautions.append("repeats of the header were passed over")
-    table = _table(text, separator, width, rows, skipped)
+    table = _table(body, separator, width, rows, skipped)
     layout = f"text separated by {SEPARATORS[separator]}"
     table = replace(table, header=header, comments=comments, titles=titles, layout=layout, cautions=cautions)
     filled = (k for k in range(margin, width) if header or any(table.sample(k)) or any(table.listed(k)))
     return table.only(list(filled))
 
 
-def _repeats(text: bytes, header: Record, separator: str) -> set[int]:
+def _repeats(text: bytes, start: int, header: Record, separator: str) -> set[int]:
     """Files that were joined repeat their header, unless its words are labels too."""
-    if text.find(text[: text.index(b"\n") + 1], 1) < 0:
+    if text.find(text[start - 1 : text.index(b"\n", start) + 1], start) < 0:
         return set()
-    rows = [row for row in records(text, separator) if row.line and {*header.cells} & {*row.cells[:2]}]
-    return {row.line + header.line for row in rows} if all(x.cells == header.cells for x in rows) else set()
+    rows = [x for x in records(text, separator) if x.line > header.line and {*header.cells} & {*x.cells[:2]}]
+    return {row.line for row in rows} if all(row.cells == header.cells for row in rows) else set()
 
 
-def _table(text: bytes, separator: str, width: int, sample: list[Record], skipped: set[int]) -> Table:
+def _table(body: memoryview, separator: str, width: int, sample: list[Record], skipped: set[int]) -> Table:
     start, mark = sample[0].line, separator.encode()
-    regular = text.rstrip(b"\n")
-    columns = None if skipped else _parsed(regular + b"\n", separator, width)
+    columns = None if skipped else _parsed(body, separator, width)
     if columns is not None and not cells.any_empty(columns[0][1:]):
         return Table(columns, lines=range(start, start + len(columns[0])))
-    check_unpacked(width * regular.count(b"\n"), len(regular))  # once short rows are filled up
-    kept, numbers, short_line = [], [], None
-    for number, line in enumerate(regular.split(b"\n"), start):
-        if number in skipped or (not line.strip(mark + b'"\xf9') and b"\xf9" * 3 not in line):
-            continue
-        if (spare := line.count(mark) + 1 - width) > 0:
-            line, *rest = line.rsplit(mark, spare)
-            if any(cell not in (b"", b'""', b"\xf9\xf9") for cell in rest):
+    lines = bytes(body).split(b"\n")
+    check_unpacked(width * len(lines), len(body))  # once short rows are filled up
+    marks = np.fromiter(map(bytes.count, lines, repeat(mark)), np.int32, len(lines))
+    firsts = np.array(lines, "S2")
+    odd = (marks != width - 1) | np.isin(firsts.astype("S1"), [b"", mark]) | (firsts == b"\xf9\xf9")
+    odd[[line - start for line in skipped]] = True
+    kept, short_line = np.ones(len(lines), bool), None
+    for at in np.flatnonzero(odd).tolist():
+        number, line, spare = start + at, lines[at], int(marks[at]) + 1 - width
+        if number in skipped or set(line.split(mark)) <= _EMPTY:
+            kept[at] = False
+        elif spare > 0:
+            lines[at], *rest = line.rsplit(mark, spare)
+            if not set(rest) <= _EMPTY:
                 raise InputError(
                     f"line {number} has {width + spare} cells, but the table has {width} columns; "
                     "if each line lists a vertex's neighbours, pass --format adjlist"
@@ -80,24 +89,22 @@ def _table(text: bytes, separator: str, width: int, sample: list[Record], skippe
         elif spare:
             if mark not in line:
                 _check_lone_cell(line, number, sample, separator)
-            short_line, line = short_line or number, line + mark * -spare
-        kept.append(line)
-        numbers.append(number)
-    columns = _parsed(b"\n".join([*kept, b""]), separator, width)
-    if columns is None or len(columns[0]) != len(kept):
+            short_line, lines[at] = short_line or number, line + mark * -spare
+    columns = _parsed(memoryview(b"\n".join([*compress(lines, kept), b""])), separator, width)
+    if columns is None or len(columns[0]) != kept.sum():
         raise InputError(f"a quote is out of place, or a line is over {MAX_LINE_BYTES >> 20} MiB long")
-    return Table(columns, lines=np.array(numbers), short_line=short_line)
+    return Table(columns, lines=start + np.flatnonzero(kept), short_line=short_line)
 
 
-def _parsed(text: bytes, separator: str, width: int) -> Any:
+def _parsed(text: memoryview, separator: str, width: int) -> Any:
     """The columns, or None if a row is of another width. Unlike Polars, Arrow still works after a fork."""
     import pyarrow as pa
     from pyarrow import csv
 
-    titles, hidden = list(map(str, range(width))), b"\xf9" in text
+    titles, hidden = list(map(str, range(width))), b"\xf9" in cast(bytes, text.obj)
     try:
         table = csv.read_csv(
-            pa.py_buffer(text.translate(SHOW) if hidden else text),
+            pa.py_buffer(bytes(text).translate(SHOW) if hidden else text),
             csv.ReadOptions(column_names=titles, block_size=MAX_LINE_BYTES, use_threads=False),
             csv.ParseOptions(delimiter=separator, ignore_empty_lines=False, newlines_in_values=hidden),
             csv.ConvertOptions(column_types=dict.fromkeys(titles, pa.string()), check_utf8=False),

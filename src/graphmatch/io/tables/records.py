@@ -12,6 +12,8 @@ from collections.abc import Iterator
 from itertools import islice, product
 from typing import NamedTuple
 
+import numpy as np
+
 from graphmatch.errors import InputError
 from graphmatch.io.cells import all_numbers
 from graphmatch.io.tables.table import SAMPLE
@@ -24,8 +26,8 @@ COMMENT_MARKS = ("#", "%", "!")
 _MEANINGFUL, _HIDDEN = b'",;\t\r\n ', b"\xf9\xfa\xfb\xfc\xfd\xfe\xff"
 _HIDE, SHOW = bytes.maketrans(_MEANINGFUL, _HIDDEN), bytes.maketrans(_HIDDEN, _MEANINGFUL)
 # Excel's "sep=;" and the fence around pasted text count as comments too.
-_COMMENT = r"""[ \t]*+(?:\#[#\s]|%[%\s]|![!\s]|//\s|"?sep=."?[ \t,;]*[\r\n]|```\w*[ \t]*[\r\n])"""
-_COMMENT_LINE = rf"[\r\n](?={_COMMENT})[^\r\n]*".encode()
+_COMMENT = r"""[ \t]*+(?:\#[#\s]|%[%\s]|![!\s]|//\s|["\xf9]?sep=.["\xf9]?[ \t,;]*[\r\n]|```\w*[ \t]*[\r\n])"""
+_COMMENT_LINE = rf"(?={_COMMENT})[^\r\n]*".encode()
 _PADS = [pad.encode() for pad in " \t\x0b\x0c\u00a0\u2009\u202f\u3000"]
 
 
@@ -46,37 +48,38 @@ def standard(data: bytes, separator: str, comments: list[str]) -> bytes:
     def hidden(found: re.Match[bytes]) -> bytes:
         if found[0].startswith(b'"'):
             return found[0].translate(_HIDE)
-        comments.append(found[0].decode().strip())
+        comments.append(found[0].translate(SHOW).decode().strip())
         return found[0][:1] + b" "  # which keeps \r and \n from becoming one line end
 
-    spoken = [_COMMENT_LINE] if any(sign in text for sign in (b"#", b"%", b"!", b"/", b"=", b"`")) else []
-    needs_hiding = b'"' in text and not _has_only_plain_quotes(text, mark)
-    if needs_hiding:
-        spoken.append(rb'"(?<=[%s\s]")[^"]*+(?:""[^"]*+)*+"(?=[ \t]*[%s\r\n])' % (mark, mark))
-    elif b"\r" not in text:  # a pattern that opens with one literal byte is found many times faster
-        spoken = [pattern.replace(rb"[\r\n]", b"\n", 1) for pattern in spoken]
-    text = re.sub(b"|".join(spoken), hidden, text) if spoken else text
+    text = (b'"' in text and _hide_by_parity(text, mark)) or text
+    # A pattern that opens with one literal byte is found many times faster.
+    comment = (rb"[\r\n]" if b"\r" in text else b"\n") + _COMMENT_LINE
+    if b'"' in text:
+        quoted = rb'"(?<=[%s\s]")[^"]*+(?:""[^"]*+)*+"(?=[ \t]*[%s\r\n])' % (mark, mark)
+        text = re.sub(comment + b"|" + quoted, hidden, text)
+    elif any(sign in text for sign in (b"#", b"%", b"!", b"/", b"=", b"`")):
+        text = re.sub(comment, hidden, text)
     if b"\r" in text:
         text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if mark == b" ":
         text = text.replace(b"\t", b" ")
         text = re.sub(rb" # [^\n]*", b"", text) if b"#" in text else text
     text = _without_padding(text, mark)
-    if needs_hiding and (stray := re.search(rb'"(?<=[%s\n]")' % mark, text)):
+    if b'"' in text and (stray := re.search(rb'"(?<=[%s\n]")' % mark, text)):
         line = text.count(b"\n", 0, stray.start())
         raise InputError(f"line {line}: a quote is out of place")
     if b"'" in text:  # the apostrophe that keeps a spreadsheet from running a label
-        opening = rb"""'(?:(?<=[%s\n]')|(?<=[%s\n]["\xf9]'))""" % (mark, mark)
+        opening = rb"""'(?:(?<=[%s\n]')|(?<=[%s\n]\xf9'))""" % (mark, mark)
         text = re.sub(opening + rb"(?='*+[ \xfc-\xff]*+[=+\-@])", b"", text)
     return text
 
 
-def records(text: bytes, separator: str) -> Iterator[Record]:
+def records(text: bytes, separator: str, start: int = 0) -> Iterator[Record]:
     """The lines of standard text that hold anything."""
     mark = separator.encode()
-    for number, line in enumerate(io.BytesIO(text)):
+    for number, line in enumerate(io.BytesIO(text), start):
         line = line.rstrip(b"\n")
-        if line.isascii() and b'"' not in line:
+        if b"\xf9" not in line:
             cells = (shown := line.decode()).split(separator)
         else:
             shown, cells = line.translate(SHOW).decode(), list(map(_unquoted, line.split(mark)))
@@ -84,10 +87,14 @@ def records(text: bytes, separator: str) -> Iterator[Record]:
             yield Record(number, shown, cells)
 
 
-def words(data: bytes, comment: bytes, separator: str = " ") -> Iterator[Record]:
-    """The records of a format in which every line that starts with `comment` is one."""
+def uncommented(data: bytes, comment: bytes, separator: str = " ") -> bytes:
+    """Standard text, for a format in which every line that starts with `comment` is one."""
     data = re.sub(rb"(?<![^\r\n])[ \t]*+%s[^\r\n]*" % comment, b" ", data) if comment in data else data
-    return records(standard(data, separator, []), separator)
+    return standard(data, separator, [])
+
+
+def words(data: bytes, comment: bytes, separator: str = " ") -> Iterator[Record]:
+    return records(uncommented(data, comment, separator), separator)
 
 
 def find_separator(data: bytes) -> str:
@@ -116,16 +123,19 @@ def _is_filled(line: str) -> bool:
 
 def _unquoted(cell: bytes) -> str:
     text = cell.translate(SHOW).decode()
-    return text[1:-1].replace('""', '"') if text.startswith('"') else text
+    return text[1:-1].replace('""', '"') if cell.startswith(b"\xf9") else text
 
 
-def _has_only_plain_quotes(text: bytes, mark: bytes) -> bool:
-    """Whether all quotes enclose whole cells that need none, as R writes them. It saves a call for each."""
-    ends = b"\r\n\t" + mark
-    outline = text.translate(bytes.maketrans(ends, b"\n" * 4))
-    padded = b" " in outline and (b'" ' in outline or b' "' in outline)
-    pairs = outline.translate(None, bytes(set(range(256)) - set(b'"\n'))).count(b'""')
-    return not padded and 2 * pairs == text.count(b'"') == outline.count(b'\n"') + outline.count(b'"\n')
+def _hide_by_parity(text: bytes, mark: bytes) -> bytes | None:
+    """Hide all quoted cells at once, if every quote opens a cell, closes one or is doubled within one."""
+    letters = np.frombuffer(text, np.uint8)
+    inside = letters == ord('"')
+    quotes = np.flatnonzero(inside)
+    beside = letters[quotes[::2] - 1].tobytes() + letters[quotes[1::2] + 1].tobytes()
+    if len(quotes) % 2 or beside.translate(None, b'"\r\n' + mark):
+        return None
+    np.logical_xor.accumulate(inside, out=inside)[quotes] = True
+    return np.where(inside, np.frombuffer(text.translate(_HIDE), np.uint8), letters).tobytes()
 
 
 def _without_padding(text: bytes, mark: bytes) -> bytes:
