@@ -21,6 +21,7 @@ from graphmatch.model.common_ground import common_ground
 from graphmatch.models import Rng
 from graphmatch.native.runtime import each, progress, using_threads
 from graphmatch.result import Assessment, Matching
+from graphmatch.tasks import direction
 
 
 def match(
@@ -63,15 +64,19 @@ def match(
     elif similarity is not None or features is not None:
         raise InputError(f'{settings.name} takes no similarity or features: use method="auto"')
     first, second, notes = _read(a, b)
-    job = _Job(first.graph, second.graph, notes)
-    hints = as_hints(job.a, job.b, seeds, similarity, features, sources=(first, second))
+    hints = as_hints(first.graph, second.graph, seeds, similarity, features, sources=(first, second))
     if isinstance(settings, methods.Auto):
         from graphmatch.search.plan import Plan, check_memory
         from graphmatch.tasks.solve import solve
 
-        plan = Plan(settings.effort, check_memory(*job.compared, parse_memory(settings.memory)))
-        result = job.run("auto", lambda s: solve(s.a, s.b, s.hints, plan, s.rng), hints, rng, threads)
+        def run(a: Graph, b: Graph) -> Matching:
+            job = _Job(a, b, notes)
+            plan = Plan(settings.effort, check_memory(*job.compared, parse_memory(settings.memory)))
+            return job.run("auto", lambda s: solve(s.a, s.b, s.hints, plan, s.rng), hints, rng, threads)
+
+        result = direction.decide(first.graph, second.graph, run)
         return replace(result, assessment=None) if confidence is False else result
+    job = _Job(*direction.to_compare(first.graph, second.graph, directed=False), notes)
     for step in filter(None, (settings, refinement)):
         step.check(job.a, job.b)
 
@@ -81,9 +86,8 @@ def match(
             indices = refinement.improve(s.a, s.b, indices, s.hints.seeds, s.rng)
         return s.judged(indices, bool(confidence))
 
-    return job.run(
-        settings.name + (f" and {refinement.name}" if refinement else ""), solve_named, hints, rng, threads
-    )
+    name = settings.name + (f" and {refinement.name}" if refinement else "")
+    return direction.kept(job.run(name, solve_named, hints, rng, threads), first.graph, second.graph)
 
 
 def refine(
@@ -103,7 +107,7 @@ def refine(
     """
     refinement = methods.resolve_refinement(how)
     first, second, notes = _read(a, b)
-    job = _Job(first.graph, second.graph, notes)
+    job = _Job(*direction.to_compare(first.graph, second.graph, directed=False), notes)
     refinement.check(job.a, job.b)
     given = as_indices(job.a, job.b, mapping)
 
@@ -111,7 +115,8 @@ def refine(
         start = Hints(given).reordered(s.order_a, s.order_b).seeds
         return s.judged(refinement.improve(s.a, s.b, start, s.hints.seeds, s.rng), confidence)
 
-    return job.run(refinement.name, improve, as_hints(job.a, job.b, seeds), rng, threads)
+    result = job.run(refinement.name, improve, as_hints(job.a, job.b, seeds), rng, threads)
+    return direction.kept(result, first.graph, second.graph)
 
 
 def _read(a: Any, b: Any) -> tuple[Reading, Reading, tuple[str, ...]]:
