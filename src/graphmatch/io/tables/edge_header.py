@@ -32,7 +32,7 @@ def _with_any_header(table: Table, options: Options, chosen: list[str | int], as
     ends = [int(k) - 1 for k in chosen[:2] if str(k).isdecimal() and 0 < int(k) <= table.width]
     if options.header or by_name or _starts_with_header(table, ends if len(ends) == 2 else [0, 1]):
         table = table.with_header()
-        return replace(table, header=None) if cells.all_numbers(first) and not asked else table
+        return replace(table, header=None) if first[0] and cells.all_numbers(first) and not asked else table
     for comment in table.comments[-1:]:  # SNAP and others name the columns in the last comment
         words = [word for word in re.split(r"[\s,;]+", comment.lstrip("#% ")) if word]
         if len(words) == table.width and names.named_ends(words, letters=True) == (0, 1):
@@ -58,8 +58,11 @@ def _starts_with_header(table: Table, ends: list[int]) -> bool:
     if any(map(cells.is_number, first)):
         _check_not_counts(table, [cell for cell in first if cell])
         return False
-    if table.names_numbers() and all(pair):
-        return set(pair).isdisjoint(below) or names.first_named(first[2:], names.WEIGHTS) is not None
+    weights = names.first_named(first[2:], names.WEIGHTS)
+    if weights is not None and any(map(cells.is_number, table.sample(weights + 2))) and all(pair):
+        return True
+    if (table.names_numbers() or names.are_two_things(*pair)) and all(pair):
+        return set(pair).isdisjoint(below)
     if not all(map(names.could_be_name, pair)) or set(pair) & set(below):
         return False
     shapes = set(map(names.shape, below))

@@ -100,7 +100,7 @@ def words(data: bytes, comment: bytes, separator: str = " ") -> Iterator[Record]
 def find_separator(data: bytes) -> str:
     """The first of `SEPARATORS` that stands, outside quotes, in a fair share of the first lines."""
     head = "".join(islice((line for line in lines_of(data) if '"' in line or _is_filled(line)), SAMPLE))
-    head = re.sub(r'(?<![^\s,;])(?:"[^"]*")+', "q", head)
+    head = re.sub(rf'(?m)(^(?={_COMMENT})[^\r\n]*)|(?<![^\s,;])(?:"[^"]*")+', lambda x: x[1] or "q", head)
     lines = [line.strip(" ") for line in re.split(r"[\r\n]", head) if _is_filled(line)]
     lines = [line for line in lines if not line.startswith(COMMENT_MARKS)] or lines
     counts = {mark: sum(mark in line for line in lines) for mark in SEPARATORS}

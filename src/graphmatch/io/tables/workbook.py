@@ -27,7 +27,7 @@ def read_workbook(source: Source) -> Table:
             size += 8 * (len(row) + 1)
             check_unpacked(size + text.tell(), len(source.data))
             writer.writerow(cell.strip() if isinstance(cell, str) else whole(cell) for cell in row)
-    return replace(read_delimited(text.getvalue().encode(), "\t"), layout=f"sheet {name!r}")
+    return replace(read_delimited(text.getvalue().encode(), "\t"), layout=f"sheet {name!r}", short_line=None)
 
 
 def _sheets(data: bytes) -> dict[str, Any]:
