@@ -20,7 +20,7 @@ test-lowest: .venv-lowest/.installed
 .venv-lowest/.installed: pyproject.toml
 	$(PYTHON) -m venv --clear .venv-lowest
 	grep -oE '[a-z0-9-]+(\[[a-z]+\])?>=[0-9.]+' pyproject.toml | sed 's/>=/==/' > .venv-lowest/floors.txt
-	.venv-lowest/bin/python -m pip install -q -r .venv-lowest/floors.txt -e . hypothesis pytest xlwt
+	.venv-lowest/bin/python -m pip install -q -r .venv-lowest/floors.txt -e . hypothesis polars pytest xlwt
 	touch $@
 
 $(BIN)/python:

@@ -55,6 +55,7 @@ CASES = {
         "subgraph cluster { edge [weight=3]; b -> f } f -> a [dir=back] }",
         "a>b:2 a>c d:2 a>f b>f:3 e",
     ),
+    "strict.gv": ("strict graph { a -- b [weight=2]; b -- a [weight=3] }", "a-b:3"),
     "labels.gv": ('graph { 0 [label="x"]; 1 [label="y"]; 0 -- 1 }', "x-y"),
     "facts.txt": (
         '<u:a> <u:p> <u:b> .\n_:n <u:q> <u:a> .\n<u:c> <u:name> "C c"@en .\n',
@@ -154,6 +155,7 @@ def test_a_file_is_read_as_its_program_means_it(tmp_path, name):
         ("x.s6", ":~~~~~~~~\n", "vertices are claimed"),
         ("x.txt", "1 2 6\n2 3\n3 4\n4 5\n", "--format adjlist"),
         ("x.txt", "a b\nb c\nc d e f\n", "--format adjlist"),
+        ("x.txt", "\n".join(nx.generate_adjlist(nx.balanced_tree(2, 4))), "--format adjlist"),
         ("x.csv", "4,3\n0,1\n1,2\n2,3\n", "counts of vertices and edges"),
         ("x.txt", "3\na b\nb c\n", "counts of vertices and edges"),
         ("x.json", as_json([{"id": "a"}], ["az"]), "'z', which is not a declared vertex"),

@@ -106,8 +106,9 @@ def as_indices(
             for row in np.flatnonzero(at < 0).tolist() if strict else ():
                 if not cells.is_empty(column[row]):
                     raise InputError(f"{_where(table, row)}{column[row]!r} is not a vertex of {name}")
-        if strict and (found[0] < 0).all() and (found[1] >= 0).any():
-            raise InputError("its column of a's labels is empty")
+        for name, at in zip("ab", found, strict=True) if role == "seeds" else ():
+            if (at < 0).all():
+                raise InputError(f"its column of {name}'s labels is empty, but a seed is a pair")
         paired = np.flatnonzero((found[0] >= 0) & (found[1] >= 0))
         for name, column, at in zip("ab", labels, found, strict=True):
             if len(again := np.delete(paired, np.unique(at[paired], return_index=True)[1])):

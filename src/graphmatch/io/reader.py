@@ -24,7 +24,7 @@ _DOT_SKIPPED = r"(?:\s*+(?:(?:#|//)[^\r\n]*+|/\*(?s:.*?)\*/))*+\s*+"
 # Each format's reader, how its text opens, and the suffixes that tell it where the opening does not.
 _FORMATS: dict[str, tuple[Callable[[bytes, Options], Reading], str, str]] = {
     "mtx": (arrays.read_market, r"\s*%+\s*MatrixMarket", ""),
-    "graphml": (xml.read_xml, r"\s*<(\?xml|!--|!doctype|graphml|gexf)", ".graphml"),
+    "graphml": (xml.read_xml, r"\s*<(\?xml|!--|!doctype|graphml|gexf|graph\s)", ".graphml"),
     "gexf": (xml.read_xml, "", ".gexf"),
     "pajek": (pajek.read_pajek, rf"{_SKIPPED}\*(vertices|network|partition|vector)\b", ".paj"),
     "leda": (numbered.read_leda, rf"{_SKIPPED}LEDA\.GRAPH", ".gw"),

@@ -59,6 +59,11 @@ def read_dot(data: bytes, options: Options) -> Reading:
         named = {f"{at}": graph for at, graph in enumerate(graphs, 1)}
         graph = named[choose("network", list(named), options.part)]
         members(graph.obj_dict, {})
+    if graph.get_strict():  # a repeat only changes the edge's attributes
+        merged: dict[tuple[str, ...], Attributes] = {}
+        for *ends, own in edges:
+            merged.setdefault(tuple(ends if graph.get_type() == "digraph" else sorted(ends)), {}).update(own)
+        edges = [(source, target, own) for (source, target), own in merged.items()]
     ways = [own.get("dir", "forward") if graph.get_type() == "digraph" else "none" for *_, own in edges]
     pairs = [(t, s) if way == "back" else (s, t) for (s, t, _), way in zip(edges, ways, strict=True)]
     one_way, attributes = [way in ("forward", "back") for way in ways], [own for *_, own in edges]

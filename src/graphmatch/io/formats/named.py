@@ -7,7 +7,9 @@ import re
 from typing import Any
 
 from graphmatch.errors import InputError
+from graphmatch.io.cells import whole
 from graphmatch.io.edges import Attributes, Options, Reading, check_distinct, from_attributes
+from graphmatch.io.names import plain
 from graphmatch.io.source import parsing
 from graphmatch.io.tables.records import lines_of
 
@@ -91,15 +93,17 @@ def read_node_link(data: bytes, options: Options) -> Reading:
             key = "name" if "name" in vertices[0] else "label"
         ids = [at if key is None else _id(own[key]) for at, own in enumerate(vertices)]
         if not set(ends) <= set(ids):
-            if all(type(end) is int and 0 <= end < len(ids) for end in ends):  # D3's links are positions
-                ends = [ids[end] for end in ends]
-            else:
-                by_text = {str(name): name for name in ids}
-                ends = [by_text.get(str(end), end) for end in ends]
+            texts = [str(whole(end)) for end in ends]
+            by_text, by_place = {str(x): x for x in ids}, {str(at): x for at, x in enumerate(ids)}
+            # D3's links are positions.
+            placed = by_place.keys() >= set(texts) and not (
+                isinstance(ends[0], str) and by_text.keys() >= set(texts)
+            )
+            ends = list(map((by_place if placed else by_text).get, texts, ends))
         declared = content.get("directed")
         if not isinstance(declared, bool | None):
             raise InputError("`directed` must be true or false")
-        if (kind := content.get("options", {}).get("type")) in ("directed", "undirected", "mixed"):
+        if (kind := plain(content.get("options", {}).get("type"))) in ("directed", "undirected", "mixed"):
             declared = [kind != "undirected" and not own.pop("undirected", False) for own in edges]
         pairs = list(zip(ends[::2], ends[1::2], strict=True))
         return from_ids(ids, vertices, pairs, edges, declared, options, "node-link JSON")

@@ -45,13 +45,13 @@ def names_or_numbers(named: dict[int, str], size: int) -> Any:
 
 def counted_formats(data: bytes) -> list[str]:
     """The formats whose line of counts would fit this text. Each reader checks the rest."""
-    found = re.match(rb"(?:\s*+[#%][^\r\n]*+)*+\s*+(\d{1,12}(?:[ \t]+\d{1,12}){0,3})[ \t]*(\r\n?|\n)", data)
+    found = re.match(rb"(?:\s*+[#%][^\r\n]*+)*+\s*+(\d{1,12}(?:[ \t]+\d{1,12}){0,3})[ \t]*[\r\n]", data)
     if not found or re.match(rb"\s*%\s*(a?sym|bip)\b", data):
         return []
-    counts, end = list(map(int, found[1].split())), found[2]
+    counts, end = list(map(int, found[1].split())), b"\n" if b"\n" in data else b"\r"
     if max(counts[0], counts[-1]) < (most := data.count(end, found.end()) + 2) / 2 - _SPARE_LINES:
         return []
-    least = most - _SPARE_LINES - sum(data.count(end + after) for after in (end, b"#", b"%"))
+    least = most - _SPARE_LINES - sum(data.count(end + after) for after in (b"\n", b"\r", b"#", b"%"))
     claims = {"lad" if len(counts) == 1 else "metis": counts[0], "smat": counts[-1] * (len(counts) > 1)}
     return [name for name, lines in claims.items() if max(least, 2) <= lines <= most]
 

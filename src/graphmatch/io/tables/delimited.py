@@ -15,7 +15,7 @@ from graphmatch.io import cells
 from graphmatch.io.limits import MAX_LINE_BYTES, check_columns, check_unpacked
 from graphmatch.io.tables import preamble
 from graphmatch.io.tables.records import SEPARATORS, SHOW, Record, find_separator, records, standard
-from graphmatch.io.tables.table import SAMPLE, Table
+from graphmatch.io.tables.table import ADJACENCY_ROWS, SAMPLE, Table
 
 _EMPTY = {b"", b"\xf9\xf9"}  # the second is "", hidden
 
@@ -50,6 +50,7 @@ def read_delimited(data: bytes, separator: str | None = None) -> Table:
         cautions.append("repeats of the header were passed over")
     table = _table(body, separator, width, rows, skipped)
     layout = f"text separated by {SEPARATORS[separator]}"
+    header = header and header + [""] * (width - len(header))
     table = replace(table, header=header, comments=comments, titles=titles, layout=layout, cautions=cautions)
     filled = (k for k in range(margin, width) if header or any(table.sample(k)) or any(table.listed(k)))
     return table.only(list(filled))
@@ -83,8 +84,7 @@ def _table(body: memoryview, separator: str, width: int, sample: list[Record], s
             lines[at], *rest = line.rsplit(mark, spare)
             if not set(rest) <= _EMPTY:
                 raise InputError(
-                    f"line {number} has {width + spare} cells, but the table has {width} columns; "
-                    "if each line lists a vertex's neighbours, pass --format adjlist"
+                    f"line {number} has {width + spare} cells, but the table has {width} columns; {ADJACENCY_ROWS}"
                 )
         elif spare:
             if mark not in line:

@@ -11,7 +11,7 @@ from graphmatch.arrays import Array
 from graphmatch.errors import InputError
 from graphmatch.io import cells, names
 from graphmatch.io.edges import Options, advising_no_weights
-from graphmatch.io.tables.table import Table
+from graphmatch.io.tables.table import ADJACENCY_ROWS, Table
 
 # Numbers that read as a year, as YYYYMMDD, or as a time from 1973 on in seconds, milliseconds and so on.
 _TIMES = [
@@ -21,6 +21,8 @@ _TIMES = [
 ]
 # Fewer weights than this run 1, 2, 3, ... by chance.
 _IDS_FROM_ROWS = 8
+# Enough to meet most entities of a large knowledge graph at both ends.
+_ROWS_FOR_TRIPLES = 10**6
 _CYTOSCAPE = re.compile(r"(.+?) \((.+)\) (.+)")
 _ADVICE = "name the columns with --columns, such as 1,2 or 1,2,3 (source, target, weight)"
 
@@ -68,19 +70,19 @@ def find_ends(table: Table) -> tuple[int, int]:
 
 def named_weight(table: Table, taken: tuple[int | None, ...]) -> int | None:
     header = table.header or [""]
-    if names.plain(header[0]) == "biogridinteractionid":  # its Score is on each experiment's own scale
+    if "biogridinteractionid" in map(names.plain, header):  # its Score is on each experiment's own scale
         return None
     return names.first_named([name if k not in taken else "" for k, name in enumerate(header)], names.WEIGHTS)
 
 
 def _are_triples(table: Table) -> bool:
     """Whether rows are head, relation and tail: the outer columns share labels, and the middle has few."""
-    if table.width != 3 or table.n_rows < _IDS_FROM_ROWS or table.short_line:
+    if table.width != 3 or table.n_rows < _IDS_FROM_ROWS:
         return False
     first, second, third = map(table.distinct, range(3))
     if len(second) >= len(third) or (all(map(cells.is_number, third)) and not "".join(third).isdecimal()):
         return False
-    labels, codes = cells.encode(*table.columns)
+    labels, codes = cells.encode(*(column[:_ROWS_FOR_TRIPLES] for column in table.columns))
     heads, middles, tails = (np.bincount(column + 1, minlength=len(labels) + 1)[1:] > 0 for column in codes)
     outer, inner = ((heads & other).sum() / max((heads | other).sum(), 1) for other in (tails, middles))
     if not cells.all_numbers(second | third):
@@ -98,13 +100,8 @@ def unnamed_weight(table: Table, sources: Array, targets: Array, konect: bool) -
         return None
     if konect:
         return 2
-    if table.short_line and any(
-        map(all, zip(table.sample(1), map(cells.is_empty, table.sample(2)), strict=True))
-    ):
-        raise InputError(
-            f"line {table.short_line} has a cell missing: if each line lists a vertex's neighbours, "
-            f"pass --format adjlist, or else {_ADVICE}"
-        )
+    if table.short_line and any(x and not y for x, y in zip(table.sample(1), table.sample(2), strict=True)):
+        raise InputError(f"line {table.short_line} has a cell missing: {ADJACENCY_ROWS}, or else {_ADVICE}")
     if table.width > 3:
         raise InputError(f"it has {table.width} columns and no header: {_ADVICE}")
     first, second, third = (table.distinct(k) for k in range(3))
@@ -129,4 +126,8 @@ def unnamed_weight(table: Table, sources: Array, targets: Array, konect: bool) -
         numbered = cells.all_numbers(first) and (np.diff(sources) == 1).all()
         if numbered and 2 * len(third & second) >= len(third) > 2 and sources.max() > targets.max() + 1:
             raise InputError(f"column 1 may hold vertices or the edges' ids: {_ADVICE}")
+        every_vertex_once = len(sources) == max(sources.max(), targets.max()) + 1 == len(np.unique(sources))
+        varied = every_vertex_once and 2 * len(np.unique(values)) > len(values)
+        if varied and third <= set(map(str, table.listed(0))):
+            raise InputError(f"column 3 may hold weights or vertices: {ADJACENCY_ROWS}, or else {_ADVICE}")
     return 2

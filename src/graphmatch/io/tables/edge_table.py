@@ -22,7 +22,7 @@ from graphmatch.io.tables.table import Table
 _TYPED_LABELS = 20_000
 _KONECT = re.compile(r"%\s*(sym|asym|bip)\s+\w+\s*", re.I)
 # Names of a first end that mean that edges run one way.
-_ONE_WAY = ("pre", "subject", "citing")
+_ONE_WAY = ("pre", "head", "subject", "citing")
 
 
 def from_edge_table(table: Table, options: Options) -> Reading:

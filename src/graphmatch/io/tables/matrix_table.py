@@ -14,7 +14,7 @@ from graphmatch.arrays import Array
 from graphmatch.errors import InputError
 from graphmatch.io import cells, names
 from graphmatch.io.edges import Options, Reading, check_distinct, from_arrays
-from graphmatch.io.tables.table import Table
+from graphmatch.io.tables.table import ADJACENCY_ROWS, Table
 
 # The most columns that an edge list without a header has: KONECT's source, target, weight and time.
 _EDGE_COLUMNS = 4
@@ -36,7 +36,9 @@ class Grid(NamedTuple):
         """An empty cell is 0. The cells are read as one column, so that they share a decimal mark."""
         body = self.body
         if body.short_line:
-            raise InputError(f"line {body.short_line} has fewer cells than the other rows of the matrix")
+            raise InputError(
+                f"line {body.short_line} has fewer cells than the other rows of the matrix; {ADJACENCY_ROWS}"
+            )
 
         def where(cell: int) -> str:
             return f"{body.where(cell % body.n_rows)}, {body.title(cell // body.n_rows)}"

@@ -53,8 +53,8 @@ def split(rows: list[Record], separator: str) -> tuple[list[Record], list[str] |
     for mark in (
         SEPARATORS if titles and not has_header(rows) else ()
     ):  # a header typed with another separator
-        header = titles[-1].text.split(None if mark == " " else mark)
-        if len(header) == usual_width(rows) and names.named_ends(header, letters=True):
+        header = titles[-1].cells[0].split(None if mark == " " else mark)
+        if len(header) == sum(map(bool, rows[0].cells)) and names.named_ends(header, letters=True):
             return titles[:-1], [name.strip() for name in header], rows, 0
     return titles, None, rows, 0
 
@@ -81,7 +81,7 @@ def _is_title(row: Record, below: list[Record], separator: str) -> bool:
     set_apart = below[0].line > row.line + 1 or filled[0].endswith(":")
     foreign = names.shape(filled[0]) not in set(map(names.shape, labels))
     capitalised = names.shape(filled[0]) == "Aa"
-    if len(row.cells) == 1 and names.named_ends(re.split(r"[\s,;]+", filled[0]), letters=True):
+    if len(filled) == 1 and names.named_ends(re.split(r"[\s,;]+", filled[0]), letters=True):
         return True
     if len(filled) < sum(map(bool, below[0].cells)) and len(filled[0]) > 1 and _reads_as_names(below):
         return True

@@ -14,6 +14,7 @@ from graphmatch.io.names import are_defaults, first_named, plain
 
 # Rows that decide a table's layout. Every row is still checked when it is read.
 SAMPLE = 300
+ADJACENCY_ROWS = "if each line lists a vertex's neighbours, pass --format adjlist"
 
 
 @dataclass(frozen=True)

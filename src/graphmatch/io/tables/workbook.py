@@ -11,9 +11,12 @@ from typing import Any
 
 from graphmatch.io.cells import whole
 from graphmatch.io.limits import check_unpacked
+from graphmatch.io.names import plain
 from graphmatch.io.source import ZIP, Source, choose, parsing
 from graphmatch.io.tables.delimited import read_delimited
 from graphmatch.io.tables.table import SAMPLE, Table
+
+_REMARKS = ("readme", "notes", "legend", "about")
 
 
 def read_workbook(source: Source) -> Table:
@@ -21,6 +24,7 @@ def read_workbook(source: Source) -> Table:
     with parsing("Excel workbook"), warnings.catch_warnings(action="ignore"):  # of styles that are lost
         sheets = _sheets(source.data)
         filled = [name for name, rows in sheets.items() if any(map(any, islice(rows(), SAMPLE)))]
+        filled = [name for name in filled if plain(name) not in _REMARKS] or filled
         name = choose("sheet", list(sheets) if source.part else filled or list(sheets), source.part)
         writer = csv.writer(text, "excel-tab")
         for row in sheets[name]():
