@@ -30,7 +30,7 @@ TEXTS = {
     "tsv": ("", "", "", "user_{0}\tuser_{1}\n", ""),
     "csv": ("source,target,weight\n", "", "", "{0},{1},{2}\n", ""),
     "tsv.gz": ("", "", "", "{0}\t{1}\n", ""),
-    "txt": ("", "", "", "{0} {1}\n", "1 2 # a remark\n"),
+    "txt": ("", "", "", "{0} {1}\n", "1 2 # a remark\n\nalone\n"),
     "mtx": ("%%MatrixMarket matrix coordinate real general\n{n} {n} {m}\n", "", "", "{0} {1} {2}\n", ""),
     "graphml": (
         "<graphml><graph>\n",
@@ -50,6 +50,9 @@ TEXTS = {
     "net": ("*Vertices {n}\n", '{0} "v{0}"\n', "*Edges\n", "{0} {1}\n", ""),
     "gw": ("LEDA.GRAPH\nstring\nint\n-2\n{n}\n", "|{{v{}}}|\n", "{m}\n", "{0} {1} 0 |{{}}|\n", ""),
     "sif": ("", "", "", "v{0}\tpp\tv{1}\n", ""),
+    "clq": ("p edge {n} {m}\n", "", "", "e {0} {1}\n", ""),
+    "smat": ("{n} {n} {m}\n", "", "", "{0} {1} {2}\n", ""),
+    "nt": ("", "", "", "<u:{0}> <u:p> <u:{1}> .\n", ""),
 }
 READERS = {
     "edge list, text labels": ("tsv", LARGE),
@@ -62,6 +65,9 @@ READERS = {
     "SIF": ("sif", SMALL),
     "Pajek": ("net", SMALL),
     "LEDA": ("gw", SMALL),
+    "DIMACS": ("clq", SMALL),
+    "SMAT": ("smat", SMALL),
+    "N-Triples": ("nt", SMALL[:1]),
     "GraphML": ("graphml", SMALL),
     "GEXF": ("gexf", SMALL),
     "GML": ("gml", SMALL[:1]),
@@ -98,15 +104,9 @@ def _status(field: str) -> int:
 
 def _timed_read(path: Path, warm_up: Path) -> list[float]:
     read_graph(warm_up)
-    from graphmatch.io import cells
-
-    if path.stat().st_size > 10**7:  # load the label kernels, which a file this small does not reach
-        least, cells.KERNEL_FROM_CELLS = cells.KERNEL_FROM_CELLS, 0
-        read_graph(warm_up)
-        cells.KERNEL_FROM_CELLS = least
-    before, start = _status("VmRSS"), time.perf_counter()
+    before, start = _status("VmRSS"), time.process_time()
     read_graph(path)
-    return [time.perf_counter() - start, _status("VmHWM") - before]
+    return [time.process_time() - start, _status("VmHWM") - before]
 
 
 def measure_reader(case, options: Options) -> Result:

@@ -12,6 +12,7 @@ from graphmatch.io.tables import from_object
 from graphmatch.io.tables.delimited import read_delimited
 from graphmatch.io.tables.table import Table
 from graphmatch.io.tables.workbook import read_workbook
+from graphmatch.native.memory import restrain_arrow
 
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 
@@ -45,6 +46,7 @@ def text_table(text: bytes, suffix: str) -> Table:
 
 
 def _from_parquet(data: bytes) -> Table:
+    restrain_arrow()
     import pyarrow as pa
     import pyarrow.parquet as pq
 

@@ -98,7 +98,7 @@ def build(
 
 def from_attributes(
     labels: Sequence[Hashable],
-    ends: Sequence[Sequence[int]],
+    ends: Sequence[Sequence[int]] | Array,
     edge_attributes: Sequence[Mapping[str, Any]],
     declared: bool | Sequence[bool] | None,
     options: Options,
@@ -110,7 +110,7 @@ def from_attributes(
 
     def column(name: Any) -> list[Any]:
         found = known.index(name) if name in known else names.first_named(known, [names.plain(name)])
-        if found is None and ends:
+        if found is None and len(ends):
             raise InputError(
                 f"no edge has the attribute {name!r}; there are {', '.join(map(str, known)) or 'none'}"
             )

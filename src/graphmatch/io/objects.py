@@ -81,9 +81,7 @@ def _from_sequence(items: Any, options: Options) -> Reading:
     if table.header is None and options.columns is None:
         if table.width == 3 and all(isinstance(own, Mapping) for own in table.columns[2]):
             labels, ends = encode(*table.columns[:2])
-            return from_attributes(
-                labels, np.column_stack(ends).tolist(), table.columns[2], None, options, "edges"
-            )
+            return from_attributes(labels, np.column_stack(ends), table.columns[2], None, options, "edges")
         square_tuple = isinstance(items, tuple) and table.width == table.n_rows > 2
         numeric = all(isinstance(cell, Real | np.bool_) for column in table.columns for cell in column)
         if numeric and (square_tuple or not any(isinstance(row, tuple) for row in items)):

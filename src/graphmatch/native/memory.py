@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
@@ -23,6 +24,15 @@ def usable_memory() -> int:
             if (limit := process.rlimit(kind)[0]) != psutil.RLIM_INFINITY:
                 room.append(SHARE_OF_ADDRESS_SPACE * (limit - used))
     return max(int(min(room)), held.rss // 10)  # a process past its share can still match small graphs
+
+
+def restrain_arrow() -> None:
+    """Before Arrow loads: its own allocator would reserve a gigabyte of a limited address space."""
+    with suppress(ImportError):  # Windows has no such limit
+        import resource
+
+        if resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY:
+            os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
 
 
 def cgroup_limits(root: Path = Path("/")) -> list[int]:

@@ -20,7 +20,7 @@ Row = tuple[str, str, Attributes]  # a source, a target or "" for a vertex alone
 
 def from_rows(rows: list[Row], declared: bool | None, options: Options, kind: str) -> Reading:
     labels, (sources, targets) = encode([row[0] for row in rows], [row[1] for row in rows])
-    pairs = np.column_stack([sources, targets])[targets >= 0].tolist()
+    pairs = np.column_stack([sources, targets])[targets >= 0]
     return from_attributes(labels, pairs, [own for _, target, own in rows if target], declared, options, kind)
 
 

@@ -16,6 +16,7 @@ from graphmatch.io.limits import MAX_LINE_BYTES, check_columns, check_unpacked
 from graphmatch.io.tables import preamble
 from graphmatch.io.tables.records import SEPARATORS, SHOW, Record, find_separator, records, standard
 from graphmatch.io.tables.table import ADJACENCY_ROWS, SAMPLE, Table
+from graphmatch.native.memory import restrain_arrow
 
 _EMPTY = {b"", b"\xf9\xf9"}  # the second is "", hidden
 
@@ -84,7 +85,8 @@ def _table(body: memoryview, separator: str, width: int, sample: list[Record], s
             lines[at], *rest = line.rsplit(mark, spare)
             if not set(rest) <= _EMPTY:
                 raise InputError(
-                    f"line {number} has {width + spare} cells, but the table has {width} columns; {ADJACENCY_ROWS}"
+                    f"line {number} has {width + spare} cells, but the table has {width} columns; "
+                    f"{ADJACENCY_ROWS}"
                 )
         elif spare:
             if mark not in line:
@@ -98,6 +100,7 @@ def _table(body: memoryview, separator: str, width: int, sample: list[Record], s
 
 def _parsed(text: memoryview, separator: str, width: int) -> Any:
     """The columns, or None if a row is of another width. Unlike Polars, Arrow still works after a fork."""
+    restrain_arrow()
     import pyarrow as pa
     from pyarrow import csv
 
@@ -108,7 +111,6 @@ def _parsed(text: memoryview, separator: str, width: int) -> Any:
             csv.ReadOptions(column_names=titles, block_size=MAX_LINE_BYTES, use_threads=False),
             csv.ParseOptions(delimiter=separator, ignore_empty_lines=False, newlines_in_values=hidden),
             csv.ConvertOptions(column_types=dict.fromkeys(titles, pa.string()), check_utf8=False),
-            pa.system_memory_pool() if len(text) < cells.ARROW_FROM_BYTES else None,
         )
     except pa.ArrowInvalid:
         return None
