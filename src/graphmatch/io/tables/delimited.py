@@ -14,11 +14,11 @@ from graphmatch.errors import InputError
 from graphmatch.io import cells
 from graphmatch.io.limits import MAX_LINE_BYTES, check_columns, check_unpacked
 from graphmatch.io.tables import preamble
-from graphmatch.io.tables.records import SEPARATORS, SHOW, Record, find_separator, records, standard
+from graphmatch.io.tables.records import QUOTE, SEPARATORS, SHOW, Record, find_separator, records, standard
 from graphmatch.io.tables.table import ADJACENCY_ROWS, SAMPLE, Table
 from graphmatch.native.memory import restrain_arrow
 
-_EMPTY = {b"", b"\xf9\xf9"}  # the second is "", hidden
+_EMPTY = {b"", 2 * QUOTE}
 
 
 def read_delimited(data: bytes, separator: str | None = None) -> Table:
@@ -74,7 +74,7 @@ def _table(body: memoryview, separator: str, width: int, sample: list[Record], s
     check_unpacked(width * len(lines), len(body))  # once short rows are filled up
     marks = np.fromiter(map(bytes.count, lines, repeat(mark)), np.int32, len(lines))
     firsts = np.array(lines, "S2")
-    odd = (marks != width - 1) | np.isin(firsts.astype("S1"), [b"", mark]) | (firsts == b"\xf9\xf9")
+    odd = (marks != width - 1) | np.isin(firsts.astype("S1"), [b"", mark]) | (firsts == 2 * QUOTE)
     odd[[line - start for line in skipped]] = True
     kept, short_line = np.ones(len(lines), bool), None
     for at in np.flatnonzero(odd).tolist():
@@ -104,7 +104,7 @@ def _parsed(text: memoryview, separator: str, width: int) -> Any:
     import pyarrow as pa
     from pyarrow import csv
 
-    titles, hidden = list(map(str, range(width))), b"\xf9" in cast(bytes, text.obj)
+    titles, hidden = list(map(str, range(width))), QUOTE in cast(bytes, text.obj)
     try:
         table = csv.read_csv(
             pa.py_buffer(bytes(text).translate(SHOW) if hidden else text),

@@ -25,6 +25,7 @@ COMMENT_MARKS = ("#", "%", "!")
 # UTF-8 never uses the bytes that hide the others.
 _MEANINGFUL, _HIDDEN = b'",;\t\r\n ', b"\xf9\xfa\xfb\xfc\xfd\xfe\xff"
 _HIDE, SHOW = bytes.maketrans(_MEANINGFUL, _HIDDEN), bytes.maketrans(_HIDDEN, _MEANINGFUL)
+QUOTE = _HIDDEN[:1]
 # Excel's "sep=;" and the fence around pasted text count as comments too.
 _COMMENT = r"""[ \t]*+(?:\#[#\s]|%[%\s]|![!\s]|//\s|["\xf9]?sep=.["\xf9]?[ \t,;]*[\r\n]|```\w*[ \t]*[\r\n])"""
 _COMMENT_LINE = rf"(?={_COMMENT})[^\r\n]*".encode()
@@ -79,7 +80,7 @@ def records(text: bytes, separator: str, start: int = 0) -> Iterator[Record]:
     mark = separator.encode()
     for number, line in enumerate(io.BytesIO(text), start):
         line = line.rstrip(b"\n")
-        if b"\xf9" not in line:
+        if QUOTE not in line:
             cells = (shown := line.decode()).split(separator)
         else:
             shown, cells = line.translate(SHOW).decode(), list(map(_unquoted, line.split(mark)))
@@ -123,7 +124,7 @@ def _is_filled(line: str) -> bool:
 
 def _unquoted(cell: bytes) -> str:
     text = cell.translate(SHOW).decode()
-    return text[1:-1].replace('""', '"') if cell.startswith(b"\xf9") else text
+    return text[1:-1].replace('""', '"') if cell.startswith(QUOTE) else text
 
 
 def _hide_by_parity(text: bytes, mark: bytes) -> bytes | None:
