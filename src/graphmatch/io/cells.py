@@ -163,6 +163,7 @@ def _encode_arrow(columns: Sequence[Cells]) -> tuple[list[Any], Array]:
             codes[np.concatenate(places[len(groups)])] = _stacked([x.indices for x in parts]) + count
             found.append(parts[-1].dictionary.cast(pa.large_string()))
             count += len(found[-1])
+    pa.default_memory_pool().release_unused()  # the groups were a second copy of the cells
     firsts = np.full(count, len(codes), np.int32)
     for k, column in enumerate(np.split(codes, len(columns))):  # row by row
         np.minimum.at(firsts, column, np.arange(k, len(codes), len(columns), dtype=np.int32))
