@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,6 +13,15 @@ from graphmatch.arrays import Array, Sparse
 from graphmatch.errors import InputError
 from graphmatch.graph import Graph, count_common_edges
 from graphmatch.wording import SURE
+
+_CARRIED: dict[tuple[str, ...], str] = {
+    ("edges",): "The edges carried the match: the features and scores would not find it alone.",
+    (
+        "hints",
+    ): "The features or scores carried the match: the edges do not match beyond chance by themselves.",
+    ("edges", "hints"): "The edges match, and so do the features or scores.",
+    ("together",): "Edges, features and scores carried the match together: neither is enough alone.",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +36,7 @@ class Assessment:
     doubted: int = 0  # pairs that share their confidence with a rival answer
     log_ways: float | None = None  # for an exact copy: the log of the number of ways in which it is one
     correlation: float | None = None  # for full matrices: of their entries
-    carried_by: tuple[str, ...] = ()  # given hints: which of "edges" and "hints" match beyond chance
+    carried_by: tuple[str, ...] = ()  # given hints: what matches beyond chance, as in `_CARRIED`
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -118,26 +127,46 @@ class Matching:
     def summary(self) -> str:
         """What was read and what was found, in plain words."""
         paired = f"{np.count_nonzero(self.indices >= 0):,} of {self.a.n_vertices:,} vertices"
-        edges = f"{self.common_edges:,} edges are common to both graphs."
-        if self.assessment is None:
-            lines = [f"Matched {paired} with {self.method}; confidence was not computed.", edges]
-        elif not self.related:
+        found = self.assessment
+        if found is None or found.correlation is None:
+            agreement = f"{self.common_edges:,} edges are common to both graphs."
+        else:
+            agreement = f"The entries of the two matrices correlate at {found.correlation:.2f}."
+        if found is None:
+            lines = [f"Matched {paired} with {self.method}; confidence was not computed.", agreement]
+        elif not found.related:
             lines = [
                 "no match found: the agreement is no more than chance would give.",
                 "This does not show that the graphs are unrelated, or that either is anonymous: "
                 "they may be too noisy for this method. The pairs are guesses.",
-                edges,
+                agreement,
             ]
         else:
             sure = np.count_nonzero(self.confidence >= SURE)
             lines = [
                 f"Matched {paired}: about {self.expected_right:,.0f} pairs are right, "
                 f"and {sure:,} have a confidence of {SURE} or more.",
-                edges,
-                f"About {self.overlap:,.0f} vertices are in both graphs. Among them b lacks "
-                f"{self.noise[0]:.0%} of a's edges, and a lacks {self.noise[1]:.0%} of b's.",
+                agreement,
+                *self._findings(found),
             ]
         return "\n".join([*lines, f"a: {self.a.describe()}", f"b: {self.b.describe()}", *self.notes])
+
+    def _findings(self, found: Assessment) -> Iterator[str]:
+        overlap = f"About {found.overlap:,.0f} vertices are in both graphs."
+        if found.correlation is None and self.a.n_edges and self.b.n_edges:
+            overlap += f" Among them b lacks {self.noise[0]:.0%} of a's edges, and a lacks {self.noise[1]:.0%} of b's."
+        yield overlap
+        if found.carried_by:
+            yield _CARRIED[found.carried_by]
+        settle = "A few seeds, or a feature column such as the side, would settle it."
+        if found.log_ways:
+            ways = f"{np.exp(found.log_ways):,.0f}" if found.log_ways < np.log(1e6) else "over a million"
+            yield f"The graphs are the same shape, in {ways} ways, which share the confidence. {settle}"
+        elif found.doubted:
+            yield (
+                f"For {found.doubted:,} vertices a different answer, such as a mirror image, fits about as well. "
+                f"They share their confidence with it, and have it among their alternatives. {settle}"
+            )
 
     def plot(self) -> Any:
         """A Matplotlib figure of the two networks in one layout, and of the confidence."""

@@ -103,7 +103,9 @@ def answer(search: Search, rng: np.random.Generator) -> Answer:
     alone = chances
     chances, candidates = shared_with(partner, chances, candidates, rival_pairs, unseen)
     doubted = int(np.sum(chances < 0.75 * alone - 0.1))
-    survival = evidence.seen.survival
+    matrices = problem.sources.matrices
+    correlation = matrices.correlation(partner) if matrices else None
+    survival = evidence.seen.survival if correlation is None else (correlation, correlation)
     ceiling, symmetric = orbit_chances(problem, start.partner, best.evidence, exact=False)
     twin_ceiling, twins = hidden_twins(problem, partner, start.posterior.noise.mean_survival)
     # A symmetry that the chain never crossed shares out what it found.
@@ -116,12 +118,7 @@ def answer(search: Search, rng: np.random.Generator) -> Answer:
     assessment = assess(
         problem.seeds, partner, chances * share, candidates, verdict.log_odds, survival, overlap
     )
-    matrices = problem.sources.matrices
-    return Answer(
-        partner,
-        replace(assessment, doubted=doubted, correlation=matrices and matrices.correlation(partner)),
-        verdict,
-    )
+    return Answer(partner, replace(assessment, doubted=doubted, correlation=correlation), verdict)
 
 
 def _pool(problem: Problem, attempts: list[Attempt]) -> tuple[list[Attempt], Array]:

@@ -65,7 +65,10 @@ def match(
         raise InputError(f'{settings.name} takes no similarity or features: use method="auto"')
     first, second, notes = _read(a, b)
     hints = as_hints(first.graph, second.graph, seeds, similarity, features, sources=(first, second))
+    job.notes += _hints_used(hints)
     if isinstance(settings, methods.Auto):
+        if job.a.sides is not None and job.b.sides is not None:
+            hints = replace(hints, groups=(job.a.sides, job.b.sides))
         from graphmatch.search.plan import Plan, check_memory
         from graphmatch.tasks.solve import solve
 
@@ -117,6 +120,17 @@ def refine(
 
     result = job.run(refinement.name, improve, as_hints(job.a, job.b, seeds), rng, threads)
     return direction.kept(result, first.graph, second.graph)
+
+
+def _hints_used(hints: Hints) -> tuple[str, ...]:
+    used = []
+    if hints.similarity is not None:
+        used.append(f"{hints.similarity.size:,} scores")
+    if hints.features is not None:
+        used.append(
+            f"{hints.features[0].numeric.shape[1] + hints.features[0].categorical.shape[1]:,} feature columns"
+        )
+    return (f"Used {' and '.join(used)}.",) if used else ()
 
 
 def _read(a: Any, b: Any) -> tuple[Reading, Reading, tuple[str, ...]]:

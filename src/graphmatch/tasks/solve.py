@@ -48,8 +48,11 @@ def solve(
         if tested.by_edges + tested.by_sources < 3:
             found = alone
             assessment = replace(alone.assessment, survival=_survival(a, b, alone.partner))
-    carried = ("edges",) * by_edges + ("hints",) * bool(found.verdict.by_sources > 1)
-    return found.partner, replace(assessment, carried_by=carried if hinted else ())
+    if hinted:
+        verdict, full = found.verdict, assessment.correlation is not None
+        carried = ("edges",) * (by_edges or full) + ("hints",) * bool(verdict.by_sources > 1 and not full)
+        assessment = replace(assessment, carried_by=carried or ("together",))
+    return found.partner, assessment
 
 
 def judge(
