@@ -65,10 +65,10 @@ def match(
         raise InputError(f'{settings.name} takes no similarity or features: use method="auto"')
     first, second, notes = _read(a, b)
     hints = as_hints(first.graph, second.graph, seeds, similarity, features, sources=(first, second))
-    job.notes += _hints_used(hints)
+    notes += _hints_used(hints)
     if isinstance(settings, methods.Auto):
-        if job.a.sides is not None and job.b.sides is not None:
-            hints = replace(hints, groups=(job.a.sides, job.b.sides))
+        if first.graph.sides is not None and second.graph.sides is not None:
+            hints = replace(hints, groups=(first.graph.sides, second.graph.sides))
         from graphmatch.search.plan import Plan, check_memory
         from graphmatch.tasks.solve import solve
 
