@@ -8,19 +8,20 @@ from functools import partial, reduce
 import numpy as np
 import scipy.sparse as sp
 
-from graphmatch.arrays import Array, at_pairs
-from graphmatch.certainty.confidence import assess, shared_with
+from graphmatch.arrays import Array, Sparse, at_pairs
+from graphmatch.certainty.confidence import assess, capped, shared_with
 from graphmatch.certainty.marginals import mixture, sample_marginals
 from graphmatch.certainty.orbits import orbit_chances
 from graphmatch.certainty.orphans import presence
 from graphmatch.certainty.rivals import doubts, find_rivals
 from graphmatch.certainty.rounding import complete, decide
 from graphmatch.certainty.twins import hidden_twins
-from graphmatch.certainty.verdict import Verdict, judge
+from graphmatch.certainty.verdict import CERTAIN, Verdict, judge
 from graphmatch.model.likelihood import weigh
 from graphmatch.model.problem import Problem
 from graphmatch.native.runtime import each
 from graphmatch.result import Assessment
+from graphmatch.search.annealing import Start
 from graphmatch.search.attempt import ALIKE, Attempt
 from graphmatch.search.fusion import fuse
 from graphmatch.search.portfolio import Search
@@ -33,7 +34,7 @@ SHORTFALL_SCALE = 0.04
 REPEAT_WEIGHT, LEAST_WEIGHT = 0.45, 0.15
 LARGEST_POOL = 6
 # A pair that is this likely to be right is returned, even if its vertex is likelier to have no counterpart.
-WORTH_GUESSING = 0.15
+WORTH_GUESSING = 0.04
 # The answer keeps at least this share of the weight of the best attempt's edges.
 CONSISTENT = 0.85
 
@@ -48,77 +49,65 @@ class Answer:
 def answer_copy(problem: Problem, partner: Array, log_ways: float) -> Answer:
     """For an isomorphism, whose only rivals are the others."""
     chances, symmetric = orbit_chances(problem, partner, weigh(problem, partner), exact=True)
-    assessment = assess(problem.seeds, partner, chances, symmetric, np.inf, (1.0, 1.0), len(partner))
-    return Answer(partner, replace(assessment, log_ways=log_ways), Verdict(np.inf, 0.0, 0.0))
+    assessment = assess(problem.seeds, partner, chances, symmetric, CERTAIN, (1.0, 1.0), len(partner))
+    return Answer(partner, replace(assessment, log_ways=log_ways), CERTAIN)
 
 
 def answer(search: Search, rng: np.random.Generator) -> Answer:
-    problem = search.problem
-    rivals = find_rivals(search)
-    attempts = sorted(
-        search.attempts
-        + [found for found in rivals.free if not found.near.posterior.affinity.mask.banned.size],
-        key=lambda found: -found.evidence.surplus,
+    problem, rivals = search.problem, find_rivals(search)
+    pool, weights = _pool(
+        problem, sorted(search.attempts + rivals.lifted, key=lambda found: -found.evidence.surplus)
     )
-    pool, weights = _pool(problem, attempts)
     best = pool[0]
-    if best.abandoned:  # sampling would only take longer to say that nothing was found
-        start, partner, marginals = best.near, best.partner, sp.csr_array(problem.shape, dtype=np.float32)
-    elif best.beliefs is not None:
-        start, partner, marginals = best.near, rounded(best.beliefs, problem.seeds, 0), best.beliefs
-    else:
-        starts = each(lambda found: found.near.moved_to(problem, found.partner, found.evidence.seen), pool)
-        start, sampled = starts[0], sample_marginals(starts, search.plan.effort, rng)
-        marginals = mixture(sampled, weights)
-        # A matching that loses no edge has only symmetries for rivals, and mixing those would lose some.
-        partner = best.partner if best.flawless else decide(problem, start, marginals, rng)
-        # So may mixing attempts that settled a symmetry in different ways.
-        if (
-            len(pool) > 1
-            and weigh(problem, partner).strength.sum() < CONSISTENT * best.evidence.strength.sum()
-        ):
-            partner = decide(problem, start, sampled[0], rng)
     others = [found for found in search.attempts if not found.abandoned and found.agreement(best) <= ALIKE]
     verdict = judge(problem, best, rivals.forbidden, others)
+    start, partner, marginals = _sampled(problem, pool, weights, search.plan.effort, rng)
+    evidence = best.evidence if np.array_equal(partner, best.partner) else weigh(problem, partner)
+
     paired = np.minimum(marginals.sum(1), 1)
     present = paired + (1 - paired) * start.posterior.present_a
-    same = np.array_equal(partner, best.partner)
-    evidence = best.evidence if same else weigh(problem, partner)
-    earned, overlap = np.ones(len(partner)), present.sum()
-    if not (problem.like_random or best.flawless or best.abandoned):
-        earned, rate = presence(problem, partner, evidence, present)
-        present, overlap = np.minimum(present, earned), min(overlap, rate * len(partner))
-    chances = at_pairs(marginals, partner) * earned
-    partner = complete(
-        problem,
-        start,
-        partner,
-        np.maximum(present, (chances > WORTH_GUESSING) | best.flawless | (verdict.log_odds < 0)),
-    )
+    true, overlap = np.ones(len(partner)), present.sum()
+    present[at_pairs(marginals, partner) > WORTH_GUESSING] = 1
+    # A chain's odds for a pair are exact in a random graph, and too high in any other.
+    if not (problem.like_random or best.flawless or best.abandoned or best.beliefs is not None):
+        true, share = presence(problem, partner, evidence, present)
+        present, overlap = np.minimum(present, true), min(overlap, share * len(partner))
+    partner = complete(problem, start, partner, np.maximum(present, best.flawless or not verdict.related))
 
-    chances = at_pairs(marginals, partner)
-    candidates = sp.csr_array(sp.diags_array(np.minimum(earned / np.maximum(chances, 1e-9), 1)) @ marginals)
-    chances = np.minimum(chances, earned)
-    rival_pairs, unseen = doubts(problem, best, others[:3] + rivals.free)
-    alone = chances
-    chances, candidates = shared_with(partner, chances, candidates, rival_pairs, unseen)
-    doubted = int(np.sum(chances < 0.75 * alone - 0.1))
-    matrices = problem.sources.matrices
-    correlation = matrices.correlation(partner) if matrices else None
+    candidates = capped(marginals, partner, true)
+    alone = at_pairs(candidates, partner)
+    candidates = shared_with(partner, candidates, *doubts(problem, best, others[:3] + rivals.nearest))
+    doubted = int(np.sum(at_pairs(candidates, partner) < 0.75 * alone - 0.1))
+    # A symmetry that no chain crossed shares out what they found.
+    orbit, symmetric = orbit_chances(problem, start.partner, best.evidence, exact=False)
+    twin, twins = hidden_twins(problem, partner, start.posterior.noise.mean_survival)
+    candidates = capped(candidates, partner, np.minimum(orbit, twin), symmetric.maximum(twins))
+
+    correlation = problem.sources.matrices.correlation(partner) if problem.sources.matrices else None
     survival = evidence.seen.survival if correlation is None else (correlation, correlation)
-    ceiling, symmetric = orbit_chances(problem, start.partner, best.evidence, exact=False)
-    twin_ceiling, twins = hidden_twins(problem, partner, start.posterior.noise.mean_survival)
-    # A symmetry that the chain never crossed shares out what it found.
-    share = np.minimum(np.minimum(ceiling, twin_ceiling) / np.maximum(chances, 1e-9), 1)
-    if (share < 1).any():
-        candidates = (sp.diags_array(share) @ candidates).maximum(
-            sp.diags_array(1.0 * (share < 0.8)) @ symmetric.maximum(twins)
-        )
-    overlap = min(overlap, *problem.shape)
-    assessment = assess(
-        problem.seeds, partner, chances * share, candidates, verdict.log_odds, survival, overlap
-    )
+    chances, overlap = at_pairs(candidates, partner), min(overlap, *problem.shape)
+    assessment = assess(problem.seeds, partner, chances, candidates, verdict, survival, overlap)
     return Answer(partner, replace(assessment, doubted=doubted, correlation=correlation), verdict)
+
+
+def _sampled(
+    problem: Problem, pool: list[Attempt], weights: Array, effort: int, rng: np.random.Generator
+) -> tuple[Start, Array, Sparse]:
+    """The best attempt with its rates, the matching to return, and n_a x n_b marginals."""
+    best = pool[0]
+    if best.abandoned:  # sampling would only take longer to say that nothing was found
+        return best.near, best.partner, sp.csr_array(problem.shape, dtype=np.float32)
+    if best.beliefs is not None:
+        return best.near, rounded(best.beliefs, problem.seeds, 0), best.beliefs
+    starts = each(lambda found: found.near.moved_to(problem, found.partner, found.evidence.seen), pool)
+    sampled = sample_marginals(starts, effort, rng)
+    marginals = mixture(sampled, weights)
+    # A matching that loses no edge has only symmetries for rivals, and mixing those would lose some.
+    partner = best.partner if best.flawless else decide(problem, starts[0], marginals, rng)
+    # So may mixing attempts that settled a symmetry in different ways.
+    if len(pool) > 1 and weigh(problem, partner).strength.sum() < CONSISTENT * best.evidence.strength.sum():
+        partner = decide(problem, starts[0], sampled[0], rng)
+    return starts[0], partner, marginals
 
 
 def _pool(problem: Problem, attempts: list[Attempt]) -> tuple[list[Attempt], Array]:

@@ -18,7 +18,7 @@ from graphmatch.model.channels import Channels, Side
 from graphmatch.model.likelihood import DECISIVE
 from graphmatch.model.problem import Problem
 from graphmatch.model.top_k import top_k
-from graphmatch.search.attempt import ALIKE, Attempt
+from graphmatch.search.attempt import ALIKE, Attempt, given
 from graphmatch.search.fusion import best_subset, differences
 from graphmatch.search.portfolio import Search
 from graphmatch.search.signatures import make_prior, make_signatures, square_sums
@@ -27,12 +27,14 @@ from graphmatch.search.signatures import make_prior, make_signatures, square_sum
 ROUNDS, UNSEEN = 4, 10
 # Searching goes on while this share of the evidence has had a rival every time.
 WORTH_A_ROUND = 0.3
+# A rival with this share of the answer's log likelihood ratio may be a mirror image.
+NEAR = 0.7
 # A region is looked at when the rival comes within this share of the answer there.
 WITHIN = 0.25
 # Edges are not independent and searches not equally lucky, so a gap of this share means nothing by itself.
 MISFIT = 0.04
 # Few symmetries are exact, so a rival that fits as well as the answer still has only this weight against it.
-RUNNER_UP = 0.75
+RUNNER_UP = 0.8
 # `_self_likeness` is about 0.1 or less in random graphs, and from 0.2 up in symmetric ones.
 SYMMETRIC = 0.16
 
@@ -40,12 +42,13 @@ SYMMETRIC = 0.16
 @dataclass(frozen=True)
 class Rivals:
     forbidden: list[Attempt]  # each round's, as found under its mask
-    free: list[Attempt]  # the same, polished without it if they came near
+    lifted: list[Attempt]  # those that came near, polished without it
+    nearest: list[Attempt]  # each round's lifted one, unless that fell back into the answer
 
 
 def find_rivals(search: Search) -> Rivals:
     """By the solvers that did best on the answer."""
-    best, problem, found = search.attempts[0], search.problem, Rivals([], [])
+    best, problem, found = search.attempts[0], search.problem, Rivals([], [], [])
     solvers = [attempt.solver for attempt in search.attempts if attempt.solver][: 1 + search.cheap]
     if best.abandoned or _plainly_alone(search):
         return found
@@ -59,21 +62,12 @@ def find_rivals(search: Search) -> Rivals:
             break
         masked = masked.without(rival.partner)
         # A mirror image shares its midline with the answer, and does not show its worth without it.
-        if (
-            not search.large
-            and rival.beliefs is None
-            and rival.evidence.by_edges + rival.evidence.by_sources
-            > 0.6 * (best.evidence.by_edges + best.evidence.by_sources)
-        ):
-            [lifted] = search.attempt(problem, [lambda *_: rival.partner])  # noqa: B023 (called at once)
-            rival = (
-                lifted
-                if lifted.agreement(best) < 1 - ALIKE or lifted.evidence.surplus > best.evidence.surplus
-                else rival
-            )
-        found.free.append(rival)
+        if rival.beliefs is None and rival.evidence.log_ratio > NEAR * best.evidence.log_ratio:
+            found.lifted.extend(search.attempt(problem, [given(rival.partner)]))
+            rival = found.lifted[-1] if found.lifted[-1].agreement(best) < 1 - ALIKE else rival
+        found.nearest.append(rival)
         unsettled = np.minimum(unsettled, comparable(problem, best, rival))
-        beaten = lead(best.evidence, found.forbidden[-1].evidence, turn) > 1
+        beaten = lead(best.evidence, found.forbidden[-1].evidence) > 1
         if unsettled @ strength <= WORTH_A_ROUND * strength.sum() and (beaten or turn or not search.cheap):
             break
     return found
@@ -116,7 +110,7 @@ def comparable(problem: Problem, answer: Attempt, rival: Attempt) -> Array:
     weights = np.zeros(len(answer.partner))
     if len(inside) and problem.sources.matrices and rival.agreement(answer) < ALIKE:
         gap = (answer.evidence.hinted - rival.evidence.hinted)[inside].sum()  # all rows are one region
-        weights[inside] = _weight(gap / (answer.evidence.strength[inside].sum() + 1e-9), 1 / len(inside))
+        weights[inside] = _weight(gap / (answer.evidence.strength[inside].sum() + 1e-9), 0.0)
     elif len(inside) and len(problem.channels.a.idx):
         second = answer.partner.copy()
         second[inside] = rival.partner[inside]

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
+from scipy.special import expit
 
-from graphmatch.model.likelihood import DECISIVE, Evidence, best_surplus
+from graphmatch.model.likelihood import DECISIVE, Evidence, best_surplus, weigh
 from graphmatch.model.problem import Problem
 from graphmatch.search.attempt import Attempt
 
@@ -15,8 +17,9 @@ from graphmatch.search.attempt import Attempt
 GAP_PER_PAIR, GAP_PER_ROOT, GAP_SHARE = 0.35, 2.5, 0.06
 # Two graphs that have all but this share of their edges in common are the same shape, whatever the rivals.
 NEAR_COPY = 0.06
-# The log odds of a match change by this much from no evidence to just enough.
-STEEPNESS = 6.0
+# The log odds of a match change by this much from no evidence to just enough. They are even somewhat short
+# of that, since the verdict must seldom be a false alarm.
+STEEPNESS, EVEN_ODDS = 7.0, 0.6
 
 
 @dataclass(frozen=True)
@@ -28,18 +31,26 @@ class Verdict:
     together: float
 
     @property
-    def log_odds(self) -> float:
-        return STEEPNESS * (max(self.by_edges, self.by_sources, self.together) - 1)
+    def related(self) -> bool:
+        return bool(max(self.by_edges, self.by_sources, self.together) > 1)
+
+    @property
+    def chance(self) -> float:
+        """That the matching as a whole is real."""
+        return float(expit(STEEPNESS * (max(self.by_edges, self.by_sources, self.together) - EVEN_ODDS)))
 
 
-def lead(answer: Evidence, rival: Evidence, turn: int, edges_only: bool = False) -> float:
-    """How far the answer is ahead of the rival of this turn, as a multiple of what chance gives."""
+CERTAIN = Verdict(np.inf, 0.0, 0.0)
+
+
+def lead(answer: Evidence, rival: Evidence, edges_only: bool = False) -> float:
+    """How far the answer is ahead of a rival, as a multiple of what chance gives."""
     pairs, weight = np.count_nonzero(answer.strength > 0), answer.by_edges
     gap = answer.by_edges - rival.by_edges - answer.naming + rival.naming
     if not edges_only:
         gap, weight = gap + answer.by_sources - rival.by_sources, weight + answer.by_sources
     by_chance = GAP_PER_PAIR * pairs + GAP_PER_ROOT * np.sqrt(pairs + 4) + GAP_SHARE * max(weight, 0)
-    return float(gap / by_chance / (1 + turn / 2))  # each later rival has more forbidden
+    return float(gap / by_chance)
 
 
 def judge(problem: Problem, best: Attempt, rivals: list[Attempt], others: list[Attempt]) -> Verdict:
@@ -48,15 +59,19 @@ def judge(problem: Problem, best: Attempt, rivals: list[Attempt], others: list[A
     against = [rival.evidence for rival in rivals]
     if against:
         against[0] = max([against[0], *(other.evidence for other in others)], key=lambda found: found.surplus)
+    # Mirror images end in a sharp step down to the next rival. Chance matchings fall off little by little.
+    steps = list(pairwise([evidence, *against]))
     by_edges, together = (
-        max((lead(evidence, rival, turn, edges_only) for turn, rival in enumerate(against)), default=0.0)
+        max((lead(*step, edges_only) / (1 + (turn > 0)) for turn, step in enumerate(steps)), default=0.0)
         for edges_only in (True, False)
     )
+    if (problem.seeds >= 0).any():  # no search chose the edges among them
+        by_edges = max(by_edges, weigh(problem, problem.seeds).by_edges / DECISIVE)
     # Sources are weighed against the other pairs' scores, so their null holds whatever their structure.
     pairs, alone = np.count_nonzero(evidence.hinted), evidence.by_sources - evidence.naming
     by_sources = alone / (4 + pairs / 10)
     if against and alone < DECISIVE + pairs / 2:
-        by_sources = min(by_sources, (evidence.surplus - against[0].surplus) / (4 * np.sqrt(pairs + 1)))
+        by_sources = min(by_sources, (evidence.surplus - against[0].surplus) / (3 * np.sqrt(pairs + 1)))
     bound = best_surplus(problem, best.partner, evidence) / DECISIVE if problem.like_random else 0.0
     if len(a.idx) == 0 or len(b.idx) == 0:
         return Verdict(0.0, max(by_sources, bound), 0.0)

@@ -46,7 +46,9 @@ def _mostly_empty(layer: Sparse) -> bool:
 def _tally(layer: Sparse) -> tuple[Array, Array]:
     """The values off the diagonal, and their shares, in the first rows: vertices are shuffled."""
     rows = layer[:64].toarray()
-    values, counts = np.unique(rows[~np.eye(*rows.shape, dtype=bool)], return_counts=True)
+    values, counts = np.unique(
+        rows[np.arange(len(rows))[:, None] != np.arange(rows.shape[1])], return_counts=True
+    )
     return values, counts / counts.sum()
 
 

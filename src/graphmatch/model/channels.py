@@ -111,8 +111,8 @@ class Channels:
         counts = np.zeros((kinds, kinds, FINEST + 1))
         if len(self.a.place) and len(self.b.place):
             draws = min(len(self.a.idx) * len(self.b.idx), 16 * len(self.a.idx) + 2048 * kinds, 1 << 20)
-            edges = (rng.integers(len(side.idx), size=draws) for side in (self.a, self.b))
-            _tally_closeness(self.a, self.b, *edges, counts)
+            mine, theirs = (rng.integers(len(side.idx), size=draws) for side in (self.a, self.b))
+            _tally_closeness(self.a, self.b, mine, theirs, counts)
         return np.asarray(counts / np.maximum(counts.sum(2, keepdims=True), 1))
 
 

@@ -39,9 +39,13 @@ class Evidence:
     affinity: Affinity
 
     @property
+    def log_ratio(self) -> float:
+        return self.by_edges + self.by_sources
+
+    @property
     def surplus(self) -> float:
         """Unrelated random graphs have any matching above x with a chance of at most about e^-x."""
-        return self.by_edges + self.by_sources - self.naming
+        return self.log_ratio - self.naming
 
     @property
     def strength(self) -> Array:

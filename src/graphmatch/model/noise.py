@@ -43,7 +43,7 @@ class Agreement:
 
     def kept(self, a: Side) -> Array:
         """Per vertex of a: its conserved edges."""
-        return np.diff(np.r_[0, np.cumsum(self.landed > 0)][a.ptr])
+        return np.asarray(a.matrix(self.landed > 0).sum(1))
 
     @property
     def survival(self) -> tuple[float, float]:

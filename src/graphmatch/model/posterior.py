@@ -67,7 +67,7 @@ class Posterior:
             log_odds, pulls = _balance_loose(loose, likeness, *problem.shape)
             lumps = [_log1p_exp(load + pull) for load, pull in zip(loads, pulls, strict=True)]
         fields = loads[0] - lumps[0] + np.float32(log_odds), loads[1] - lumps[1]
-        energy = Energy(noise.edge_weights, noise.typical_weight, *fields, *loads, shares[0])
+        energy = Energy(noise.edge_weights, noise.typical_weight, *fields, loads[0], loads[1], shares[0])
         return cls(
             tempered,
             noise,

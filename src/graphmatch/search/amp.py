@@ -29,10 +29,14 @@ def pass_messages(problem: Problem, matrices: Matrices, rho: float, sweeps: int)
     return _reassigned(problem, parts, hinted, beliefs)
 
 
-def anneal(problem: Problem, matrices: Matrices, rho: float) -> Array:
-    """For matrices of low rank, whose entries repeat each other: firm the beliefs up slowly."""
+def anneal(problem: Problem, matrices: Matrices, jitter: float, rng: np.random.Generator) -> Array:
+    """For matrices of low rank, whose entries repeat each other: firm the beliefs up slowly.
+
+    With `jitter`, rows' profiles count for less and a random leaning for more, so that a restart differs.
+    """
     beliefs, hinted = _Beliefs(problem), _hinted(problem)
-    x = beliefs.of(prior := hinted + _profile_prior(matrices, rho))
+    prior = hinted + _profile_prior(matrices, 0.9 - 0.4 * jitter)
+    x = beliefs.of(prior + np.float32(3 * jitter) * rng.standard_normal(prior.shape, np.float32))
     for step, sharpness in enumerate(ANNEALING):
         progress("Comparing all pairs", step / len(ANNEALING))
         gains = np.asarray(sum(matmul(matmul(part.a, x), part.b.T) for part in matrices.parts))

@@ -21,6 +21,10 @@ Solver: TypeAlias = Callable[[Problem, np.random.Generator], Array | Sparse]
 ALIKE = 0.3
 
 
+def given(partner: Array) -> Solver:
+    return lambda *_: partner
+
+
 @dataclass(frozen=True)
 class Attempt:
     partner: Array

@@ -131,7 +131,7 @@ def _scramble(x: np.uint64, kind: int) -> np.uint64:
 
 @inner
 def _edge_colour(side: Side, edge: int) -> int:
-    return kind_of(side, edge) + (MAX_KINDS * np.int64(side.place[edge]["rank"]) if len(side.place) else 0)
+    return kind_of(side, edge) + (MAX_KINDS * int(side.place[edge]["rank"]) if len(side.place) else 0)
 
 
 @kernel

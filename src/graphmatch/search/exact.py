@@ -9,6 +9,7 @@ import numpy as np
 from graphmatch.arrays import Array, inverse
 from graphmatch.graph import Graph, compared_edges
 from graphmatch.model.affinity import all_hinted
+from graphmatch.model.channels import Channels
 from graphmatch.model.noise import agreement
 from graphmatch.model.problem import Problem
 from graphmatch.search.colours import isomorphism, mixed
@@ -30,9 +31,18 @@ def vertex_colours(problem: Problem, features: bool) -> tuple[Array, Array]:
     return a, b
 
 
-def find_copy(problem: Problem, rng: np.random.Generator) -> tuple[Array, float] | None:
-    """An isomorphism that keeps the seeds and, if one can, the features and loops; and the log of their number."""
+def find_copy(problem: Problem, rng: np.random.Generator, bare: bool = False) -> tuple[Array, float] | None:
+    """An isomorphism that keeps the seeds and, if one can, the features and loops; and the log of their number.
+
+    A `bare` one need not keep directions, weights or types.
+    """
     channels, seed = problem.channels, int(rng.integers(1 << 62))
+    if bare:
+        if channels.plain:
+            return None
+        channels = Channels(
+            *(side._replace(kind=side.kind[:0], place=side.place[:0]) for side in (channels.a, channels.b))
+        )
     for features in (True, False) if problem.sources.columns.codes_a.shape[1] else (False,):
         found = isomorphism(channels.a, channels.b, *vertex_colours(problem, features), seed)
         if found and agreement(channels, found[0]).landed.all():

@@ -69,7 +69,8 @@ def first_guesses(problem: Problem, guess: Array) -> tuple[Array, Array]:
 
 def _bags(a: Side, b: Side, rows: Array, columns: Array) -> tuple[Array, Array]:
     """Rows whose dot product is about the log likelihood ratio of the types and exact weights in common."""
-    edges, degree, bags = len(a.idx) + len(b.idx), len(a.idx) / a.n + 1, []
+    edges, degree = len(a.idx) + len(b.idx), len(a.idx) / a.n + 1
+    bags: list[Array] = []
     of_type = np.bincount(np.concatenate([a.place["type"], b.place["type"]]))
     for side, vertices in ((a, rows), (b, columns)):
         part = side.matrix(np.arange(len(side.idx)))[vertices]
@@ -81,11 +82,7 @@ def _bags(a: Side, b: Side, rows: Array, columns: Array) -> tuple[Array, Array]:
         values = np.sqrt(worth) * np.where(hashes >> np.uint64(63), 1, -1)
         bag = sp.coo_array((values, (owners, hashes % np.uint64(BAG))), (len(vertices), BAG)).toarray()
         own, ones = np.bincount(owners, -worth / 4, len(vertices)), np.ones(len(vertices))
-        bags.append(
-            np.column_stack([bag, *((own, ones) if side is a and not bags else (ones, own))]).astype(
-                np.float32
-            )
-        )
+        bags.append(np.column_stack([bag, *((own, ones) if not bags else (ones, own))]).astype(np.float32))
     used = bags[0].any(0) & bags[1].any(0)
     return bags[0][:, used], bags[1][:, used]
 

@@ -115,9 +115,18 @@ class Search:
         averaging = self.problem.like_random and min(self.problem.shape) >= 200
         return [
             Step(lambda _: [solve.amp(CORRELATIONS[0], 30 * effort)]),
-            Step(lambda _: [solve.annealing(0.9)], not averaging),
+            Step(lambda _: [solve.annealing(0)], not averaging),
             Step(lambda _: [by_hints], self.problem.hinted),
-            Step(lambda turn: [solve.amp(CORRELATIONS[1 + turn], 30 * effort)], effort),
+            Step(
+                lambda turn: [solve.amp(CORRELATIONS[1 + turn], 30 * effort)],
+                effort,
+                lambda _: not self.succeeded(),
+            ),
+            Step(
+                lambda _: [solve.annealing(1)] * 2,
+                2 * effort * (not averaging),
+                lambda _: not self.succeeded(),
+            ),
         ]
 
     def _random_steps(self) -> list[Step]:
@@ -196,7 +205,7 @@ class Search:
         return [
             Step(lambda _: [solve.sparse(replace(CREEP, half=0)), solve.sparse(replace(CRAWL, half=1))]),
             Step(lambda _: [by_hints], problem.hinted, lambda _: not self._converged()),
-            Step(lambda _: [solve.sparing()], last_resort and (problem.seeds >= 0).any(), noisy),
+            Step(lambda _: [solve.sparing()], last_resort and bool((problem.seeds >= 0).any()), noisy),
             Step(dense, min(3 * effort, max(opinions / 4, min(opinions, 1))), unsettled),
             Step(lambda _: [solve.dense(SHARP)], last_resort and not problem.structure.clustering, lost),
             Step(cores, 1, lost),

@@ -102,9 +102,9 @@ class Solvers:
         assert (matrices := self.problem.sources.matrices)
         return lambda problem, _: _refitted(problem, amp.pass_messages(problem, matrices, rho, sweeps))
 
-    def annealing(self, rho: float) -> Solver:
+    def annealing(self, jitter: float) -> Solver:
         assert (matrices := self.problem.sources.matrices)
-        return lambda problem, _: _refitted(problem, amp.anneal(problem, matrices, rho))
+        return lambda problem, rng: _refitted(problem, amp.anneal(problem, matrices, jitter, rng))
 
 
 def by_hints(problem: Problem, _: np.random.Generator) -> Array:
@@ -126,7 +126,7 @@ def as_copy(problem: Problem, rng: np.random.Generator) -> Array:
     """An isomorphism, if there is one, that has few forbidden pairs."""
     best = problem.seeds
     for _ in range(1 + 4 * problem.sources.mask.banned.shape[1]):
-        if (copy := find_copy(problem, rng)) is not None:
+        if copy := find_copy(problem, rng) or find_copy(problem, rng, bare=True):
             best = max(best, problem.sources.mask.kept(copy[0]), key=lambda partner: np.sum(partner >= 0))
     return best
 

@@ -10,6 +10,7 @@ import numpy as np
 from graphmatch.arrays import Array, at_pairs
 from graphmatch.certainty.answer import Answer, answer, answer_copy
 from graphmatch.certainty.confidence import assess
+from graphmatch.certainty.verdict import CERTAIN
 from graphmatch.graph import Graph, compared_edges, pulled_back
 from graphmatch.hints import Hints
 from graphmatch.model.likelihood import weigh
@@ -17,7 +18,7 @@ from graphmatch.model.lone import Wired
 from graphmatch.model.problem import Problem, edgeless
 from graphmatch.result import Assessment
 from graphmatch.search.annealing import QUENCH
-from graphmatch.search.attempt import Solver
+from graphmatch.search.attempt import Solver, given
 from graphmatch.search.exact import FEW_VERTICES, find_copy, try_all
 from graphmatch.search.plan import Plan
 from graphmatch.search.portfolio import Search
@@ -45,7 +46,7 @@ def solve(
         # Edges that agree only by chance pull the hints' pairs apart. The hints' own answer tests them fairly.
         alone = _answer(edgeless(a), edgeless(b), hints, plan, rng, None)
         tested = weigh(Problem.prepare(a, b, Hints(np.full_like(hints.seeds, -1))), alone.partner)
-        if tested.by_edges + tested.by_sources < 3:
+        if tested.log_ratio < 3:
             found = alone
             assessment = replace(alone.assessment, survival=_survival(a, b, alone.partner))
     if hinted:
@@ -63,7 +64,7 @@ def judge(
     chances = at_pairs(found.candidates, partner)
     # Chance gets a pair or two right, whatever the size.
     related = found.related and chances[hints.seeds < 0].sum() > min(5, len(partner) / 2)
-    judged = assess(hints.seeds, partner, chances, found.candidates, np.inf, found.survival, found.overlap)
+    judged = assess(hints.seeds, partner, chances, found.candidates, CERTAIN, found.survival, found.overlap)
     return replace(found, confidence=judged.confidence, candidates=judged.candidates, related=bool(related))
 
 
@@ -75,10 +76,12 @@ def _answer(
     copy = None if full else find_copy(problem, rng)
     if copy and not problem.hinted:
         return answer_copy(problem, *copy)
-    if copy and len(problem.channels.a.idx):  # features or similarity may prefer another
-        search.add([as_copy], rounds=QUENCH)
+    if len(problem.channels.a.idx) and (
+        copy or find_copy(problem, rng, bare=True)
+    ):  # hints or weights may differ
+        search.add([as_copy], rounds=((),))
     if known is not None:
-        search.add([lambda *_: known], repeatable=False)
+        search.add([given(known)], repeatable=False)
     if max(problem.shape) <= FEW_VERTICES:
         search.add([lambda narrowed, _: try_all(narrowed, a, b)], rounds=((),))
     search.run()
@@ -97,13 +100,11 @@ def _simpler(a: Graph, b: Graph, hints: Hints, plan: Plan) -> Iterator[Solver]:
 
     def solver(first: Graph, second: Graph) -> Solver:
         def solve_alone(problem: Problem, rng: np.random.Generator) -> Array:
-            given, wired = Hints(hints.seeds, groups=hints.groups), Wired.of(first, second, hints.seeds)
-            simpler = Problem.prepare(*(wired.reduced(given) if wired else (first, second, given)))
+            bare, wired = Hints(hints.seeds, groups=hints.groups), Wired.of(first, second, hints.seeds)
+            simpler = Problem.prepare(*(wired.reduced(bare) if wired else (first, second, bare)))
             if not wired:
                 simpler = replace(simpler, sources=replace(simpler.sources, mask=problem.sources.mask))
-            found = as_copy(simpler, rng)
-            if np.all(found == simpler.seeds):
-                found = Search(simpler, plan, rng).run()[0].partner
+            found = Search(simpler, plan, rng).run()[0].partner
             return wired.lifted(found) if wired else found
 
         return solve_alone
