@@ -8,11 +8,10 @@ from benchmarks.cases import Case, er, wigner
 from benchmarks.options import Options
 from benchmarks.tables import Result, Table
 from graphmatch.hints import Hints
-from graphmatch.model.matrices import Matrices, is_full
 from graphmatch.model.noise import Noise
 from graphmatch.model.problem import Problem
 from graphmatch.native.runtime import using_threads
-from graphmatch.search.amp import pass_messages
+from graphmatch.search.amp import amp_beliefs
 from graphmatch.search.dense_messages import AllPairs
 
 PASSES = 25  # reads and writes of an n x n buffer in one sweep of a plain graph
@@ -31,12 +30,12 @@ def measure(case: Case, options: Options) -> Result:
     a, b, n = instance.a, instance.b, instance.a.n_vertices
     hints, buffers = Hints(np.full(n, -1, np.int32)), np.ones((5, n, n), np.float32)
     with using_threads(1):
-        if is_full(a, b):
-            matrices = Matrices.prepare(a, b, hints)
-            sweep = fastest(lambda: pass_messages(matrices, 0.3, buffers[0], SWEEPS)) / SWEEPS
+        problem = Problem.prepare(a, b, hints)
+        if matrices := problem.sources.matrices:
+            sweep = fastest(lambda: amp_beliefs(problem, matrices.parts, 0.3, buffers[0], SWEEPS)) / SWEEPS
             bound = PRODUCTS * fastest(lambda: np.matmul(buffers[0], buffers[1], out=buffers[2]))
             return {"sweep": sweep, "bound": bound, "by": "BLAS"}
-        channels = Problem.prepare(a, b, hints).channels
+        channels = problem.channels
         beliefs, noise = AllPairs(channels), Noise.assumed(channels, 0.7)
         beliefs.start(0.0)
         sweep = fastest(lambda: beliefs.sweep(noise, 0.5, 1.0, 0.2, 0.0))

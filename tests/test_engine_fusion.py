@@ -10,9 +10,9 @@ from pairs import noisy_matrices, problem_of
 
 from graphmatch import match, models
 from graphmatch.metrics import calibration_error
-from graphmatch.search.completion import pair_lookalikes
+from graphmatch.search.annealing import Start
+from graphmatch.search.completion import pair_twins
 from graphmatch.search.fusion import best_subset, fuse
-from graphmatch.search.marginals import Start
 
 
 @pytest.mark.parametrize("rng", range(10))
@@ -44,7 +44,7 @@ def test_loose_vertices_go_to_the_hubs_that_they_share():
     graph.add_nodes_from([500, 501])
     partner = np.full(502, -1, np.int32)
     partner[:2] = 0, 1
-    partner = pair_lookalikes(problem_of(graph, graph), partner)
+    partner = pair_twins(problem_of(graph, graph), partner)
     assert sorted(partner[2:302]) == list(range(2, 302)) and sorted(partner[302:500]) == list(range(302, 500))
     assert partner[500:].tolist() == [-1, -1]
 

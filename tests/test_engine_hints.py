@@ -112,7 +112,7 @@ def test_two_matrices_of_ones():
 
 
 def test_restarts_do_not_share_one_random_state(monkeypatch):
-    from graphmatch.search import portfolio as search
+    from graphmatch.search import solvers as search
 
     draws, compare = [], search.compare_all_pairs
 

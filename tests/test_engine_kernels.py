@@ -15,7 +15,7 @@ from graphmatch.native import simd
 from graphmatch.native.simd import LANES, padded
 from graphmatch.search import signatures
 from graphmatch.search.dense_messages import AllPairs
-from graphmatch.search.prior import make_prior
+from graphmatch.search.signatures import make_prior
 from graphmatch.search.sinkhorn import Balance
 from graphmatch.search.sparse_beliefs import FewCandidates
 from graphmatch.search.sparse_messages import Rules
@@ -85,17 +85,20 @@ def test_an_all_pairs_sweep_equals_its_formula(kinds):
     noise, count, beta, cavity = Noise.assumed(channels, 0.7), channels.n_kinds, 0.5, 0.8
     in_a, in_b = by_kind(channels.a, count), by_kind(channels.b, count)
     reverse_a, reverse_b = (side.reverse[:count] for side in (channels.a, channels.b))
-    surprise = np.sqrt(np.outer(*(e.sum() / np.maximum(e.sum((0, 1)), 1) for e in (in_a, in_b))))
+    share_a, share_b = (np.maximum(e.sum((0, 1)), 1) / e.sum() for e in (in_a, in_b))
     prior = np.random.default_rng(0).normal(size=(96, 64)).astype(np.float32)
     engine = AllPairs(channels)
     engine.set_prior(prior)
     engine.start(-1.0)
     heard_a, heard_b = np.zeros((count, 70, 50)), np.zeros((count, 50, 70))
     for _ in range(3):
-        ratio, mass_a, mass_b = engine.beliefs() * surprise, engine.row_mass[:70], engine.column_mass[:50]
-        to_b = literal_factors(ratio, in_a, heard_a, noise.survival_b, noise.lift[reverse_a], mass_b, cavity)
+        x, mass_a, mass_b = engine.beliefs(), engine.row_mass[:70], engine.column_mass[:50]
+        ratio_b, ratio_a = x * mass_b / (share_a @ x), x.T * mass_a / (x @ share_b)
+        to_b = literal_factors(
+            ratio_b, in_a, heard_a, noise.survival_b, noise.lift[reverse_a], mass_b, cavity
+        )
         to_a = literal_factors(
-            ratio.T, in_b, heard_b, noise.survival_a, noise.lift.T[reverse_b], mass_a, cavity
+            ratio_a, in_b, heard_b, noise.survival_a, noise.lift.T[reverse_b], mass_a, cavity
         )
         heard_a, heard_b = to_a.transpose(0, 2, 1), to_b.transpose(0, 2, 1)
         scores = prior[:70, :50] + beta * ((in_a @ heard_a).sum(0) + (in_b @ heard_b).sum(0).T)
@@ -156,7 +159,7 @@ def test_a_visit_picks_the_partner_with_the_most_common_neighbours():
     beliefs = FewCandidates(problem.channels, no_guesses, not_held, seeds)
     prior = make_prior(signatures.make_signatures(problem.channels, 1, False), 0.8)
     rules = Rules(noise.edge_weights, noise.typical_weight, 1.0, 1.0, 0.0, -5.0, False, False)
-    beliefs.sweep(noise, problem.sources.weigh(), prior, rules)
+    beliefs.sweep(noise, problem.assumed, prior, rules)
 
     common = (a[150:, :150] @ b[:150, 150:]).toarray()
     clear = np.diff(np.sort(common)[:, -2:]).ravel() >= 2

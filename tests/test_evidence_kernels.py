@@ -12,10 +12,11 @@ from graphmatch.model import walks
 from graphmatch.model.channels import neighbour_sums
 from graphmatch.model.likelihood import weigh
 from graphmatch.model.noise import Noise, agreement, edge_gain
+from graphmatch.model.score import REWIRED_GAIN, REWIRED_LOG_ODDS, REWIRED_LOSS
 from graphmatch.model.votes import count_votes, enrol, make_ballot, nominate
-from graphmatch.search.chain import REWIRED_GAIN, REWIRED_LOG_ODDS, REWIRED_LOSS, Chain
+from graphmatch.search.annealing import Start
+from graphmatch.search.chain import Chain
 from graphmatch.search.colours import alike_classes
-from graphmatch.search.marginals import Start
 from graphmatch.search.movable import LEAD, movable
 
 
@@ -83,9 +84,9 @@ def test_walks_equal_matrix_powers():
 
 
 def test_closure_tells_clustered_graphs_from_random_ones():
-    assert problem_of(*noisy_matrices(1000, 10, 0.9, 0)).clustering == 0
+    assert problem_of(*noisy_matrices(1000, 10, 0.9, 0)).structure.clustering == 0
     graph = nx.watts_strogatz_graph(1000, 10, 0)
-    assert problem_of(graph, graph).clustering == pytest.approx(nx.transitivity(graph), abs=0.1)
+    assert problem_of(graph, graph).structure.clustering == pytest.approx(nx.transitivity(graph), abs=0.1)
 
 
 @pytest.mark.parametrize("rng", range(5))
@@ -102,11 +103,11 @@ def test_alike_classes_equal_colour_refinement(rng):
 
 
 @numba.njit
-def tally(ballot, partners, pinned, b, weights):
+def tally(ballot, i, pinned, b, weights):
     nominate(ballot, 0, pinned)
-    for source, partner in enumerate(partners):
-        enrol(ballot, source, source, partner, 0, 0.0, 0, 1.0)
-    return count_votes(ballot, len(partners), 1, False, b, weights, 0)
+    for edge in range(b.ptr[i], b.ptr[i + 1]):
+        enrol(ballot, edge - b.ptr[i], b, edge, b.idx[edge], 0.0, 0)
+    return count_votes(ballot, b.ptr[i + 1] - b.ptr[i], 1, False, b, weights, 0)
 
 
 @pytest.mark.parametrize("budget", [5000, 100])
@@ -115,9 +116,11 @@ def test_votes_are_sums_over_the_voters_even_past_the_budget(budget):
     channels, voters = problem_of(graph, graph).channels, list(graph[20])
     b, weights = channels.b, Noise.assumed(channels, 0.8).edge_weights
     ballot = make_ballot(b, len(voters), budget)
-    count = tally(ballot, np.array(voters), 7, b, weights)
+    count = tally(ballot, 20, 7, b, weights)
     totals = dict(ballot.candidates[["vertex", "total"]][:count].tolist())
-    literal = {k: sum(gain(weights[0, 0], -b.hub[k]) for j in voters if j in graph[k]) for k in graph}
+    literal = {
+        k: sum(gain(weights.by_kinds[0, 0], -b.hub[k]) for j in voters if j in graph[k]) for k in graph
+    }
     reached = {k for k, total in literal.items() if total}
     assert reached <= totals.keys() if budget == 5000 else len(totals) < len(reached)
     for k in reached if budget == 5000 else (7, 20):  # the pinned candidate and the leader hear every voter
@@ -143,7 +146,7 @@ def test_the_chain_visits_pairs_as_often_as_enumeration_says(rng):
     problem, identity = problem_of(a, b), np.arange(60, dtype=np.int32)
     posterior = Start.at(problem, identity).posterior
     energy = posterior.energy
-    assert not problem.channels.a.uneven and not problem.clustering
+    assert not problem.channels.a.uneven and not problem.structure.clustering
 
     expected, total = np.zeros((5, 5)), 0
     for choice in set(permutations([*range(5), *[-1] * 5], 5)):
@@ -151,7 +154,7 @@ def test_the_chain_visits_pairs_as_often_as_enumeration_says(rng):
         rows = np.flatnonzero(partner >= 0)
         kept = np.zeros((60, 60))
         kept[np.ix_(rows, rows)] = a[np.ix_(rows, rows)] * b[np.ix_(partner[rows], partner[rows])]
-        kept *= energy.weights[0, 0]
+        kept *= energy.weights.by_kinds[0, 0]
         moved = rows[rows < 5]
         support, load = kept[moved].sum(1), energy.load_a[moved] + energy.load_b[partner[moved]]
         rewired = REWIRED_GAIN * support - (1 - REWIRED_LOSS) * load + REWIRED_LOG_ODDS
@@ -159,7 +162,7 @@ def test_the_chain_visits_pairs_as_often_as_enumeration_says(rng):
         weight = np.exp(pairs.sum() - kept[:5, :5].sum() / 2)
         expected[moved, partner[moved]] += weight
         total += weight
-    chain = Chain(problem, posterior, identity, movers, np.random.default_rng(0))
+    chain = Chain(posterior, identity, movers, np.random.default_rng(0))
     for _ in range(5000):
         chain.sweep()
     assert (expected / total).max(1).min() < 0.9

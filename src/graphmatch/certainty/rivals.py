@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.sparse as sp
 
-from graphmatch.arrays import Array, Sparse
+from graphmatch.arrays import Array, Sparse, inverse
 from graphmatch.certainty.verdict import lead
 from graphmatch.model.channels import Channels, Side
 from graphmatch.model.likelihood import DECISIVE
@@ -127,6 +127,9 @@ def comparable(problem: Problem, answer: Attempt, rival: Attempt) -> Array:
         seen = answer.evidence.seen
         edges = np.bincount(region, seen.kept(problem.channels.a)[chosen]) / 2 + 0.5
         weights[chosen] = (rigid * _weight(gap, 2 * (1 - min(seen.survival)) / edges))[region]
+        # Whoever it takes a partner from must have as good a place to go.
+        owner = inverse(answer.partner, problem.shape[1])[rival.partner]
+        weights = np.minimum(weights, np.append(weights, 1)[owner])
     return weights
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 from scipy.special import expit
@@ -14,7 +13,7 @@ from graphmatch.search.attempt import Attempt
 
 # On unrelated graphs too a rival falls short of the answer, whose best pairs it may not use. In nats, that
 # gap was under: so much for each pair, so much for each root of their number, and this share of the answer.
-GAP_PER_PAIR, GAP_PER_ROOT, GAP_SHARE = 0.35, 2.5, 0.06
+GAP_PER_PAIR, GAP_PER_ROOT, GAP_SHARE = 0.2, 2.0, 0.1
 # Two graphs that have all but this share of their edges in common are the same shape, whatever the rivals.
 NEAR_COPY = 0.06
 # The log odds of a match change by this much from no evidence to just enough. They are even somewhat short
@@ -45,10 +44,9 @@ CERTAIN = Verdict(np.inf, 0.0, 0.0)
 
 def lead(answer: Evidence, rival: Evidence, edges_only: bool = False) -> float:
     """How far the answer is ahead of a rival, as a multiple of what chance gives."""
-    pairs, weight = np.count_nonzero(answer.strength > 0), answer.by_edges
-    gap = answer.by_edges - rival.by_edges - answer.naming + rival.naming
-    if not edges_only:
-        gap, weight = gap + answer.by_sources - rival.by_sources, weight + answer.by_sources
+    weight, other = (found.by_edges if edges_only else found.log_ratio for found in (answer, rival))
+    # Making fewer pairs is no lead, and neither is making more at a loss.
+    gap, pairs = weight - other - max(answer.naming - rival.naming, 0), np.count_nonzero(answer.strength > 0)
     by_chance = GAP_PER_PAIR * pairs + GAP_PER_ROOT * np.sqrt(pairs + 4) + GAP_SHARE * max(weight, 0)
     return float(gap / by_chance)
 
@@ -57,21 +55,24 @@ def judge(problem: Problem, best: Attempt, rivals: list[Attempt], others: list[A
     """`rivals` are each turn's, and `others` the attempts that found something else unasked."""
     evidence, (a, b) = best.evidence, (problem.channels.a, problem.channels.b)
     against = [rival.evidence for rival in rivals]
-    if against:
-        against[0] = max([against[0], *(other.evidence for other in others)], key=lambda found: found.surplus)
-    # Mirror images end in a sharp step down to the next rival. Chance matchings fall off little by little.
-    steps = list(pairwise([evidence, *against]))
-    by_edges, together = (
-        max((lead(*step, edges_only) / (1 + (turn > 0)) for turn, step in enumerate(steps)), default=0.0)
-        for edges_only in (True, False)
-    )
+    unasked = [other.evidence for other in others if 2 * other.evidence.log_ratio > evidence.log_ratio]
+    by_edges = together = 0.0
+    for turn, rival in enumerate(against):
+        # Mirror images end in a sharp step down to the next rival. Chance matchings fall off little by little.
+        ahead, behind = (against[turn - 1], [rival]) if turn else (evidence, [rival, *unasked])
+        by_edges = max(by_edges, min(lead(ahead, one, True) for one in behind) / (1 + (turn > 0)))
+        together = max(together, min(lead(ahead, one) for one in behind) / (1 + (turn > 0)))
     if (problem.seeds >= 0).any():  # no search chose the edges among them
         by_edges = max(by_edges, weigh(problem, problem.seeds).by_edges / DECISIVE)
     # Sources are weighed against the other pairs' scores, so their null holds whatever their structure.
     pairs, alone = np.count_nonzero(evidence.hinted), evidence.by_sources - evidence.naming
-    by_sources = alone / (4 + pairs / 10)
+    by_sources = alone / (6 + pairs / 8)
     if against and alone < DECISIVE + pairs / 2:
-        by_sources = min(by_sources, (evidence.surplus - against[0].surplus) / (3 * np.sqrt(pairs + 1)))
+        by_sources = min(
+            by_sources,
+            (evidence.surplus - max(one.surplus for one in [against[0], *unasked]))
+            / (3 * np.sqrt(pairs + 1)),
+        )
     bound = best_surplus(problem, best.partner, evidence) / DECISIVE if problem.like_random else 0.0
     if len(a.idx) == 0 or len(b.idx) == 0:
         return Verdict(0.0, max(by_sources, bound), 0.0)

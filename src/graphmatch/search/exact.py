@@ -40,9 +40,8 @@ def find_copy(problem: Problem, rng: np.random.Generator, bare: bool = False) ->
     if bare:
         if channels.plain:
             return None
-        channels = Channels(
-            *(side._replace(kind=side.kind[:0], place=side.place[:0]) for side in (channels.a, channels.b))
-        )
+        a, b = (side._replace(kind=side.kind[:0], place=side.place[:0]) for side in (channels.a, channels.b))
+        channels = Channels(a, b)
     for features in (True, False) if problem.sources.columns.codes_a.shape[1] else (False,):
         found = isomorphism(channels.a, channels.b, *vertex_colours(problem, features), seed)
         if found and agreement(channels, found[0]).landed.all():

@@ -46,7 +46,7 @@ def solve(
         # Edges that agree only by chance pull the hints' pairs apart. The hints' own answer tests them fairly.
         alone = _answer(edgeless(a), edgeless(b), hints, plan, rng, None)
         tested = weigh(Problem.prepare(a, b, Hints(np.full_like(hints.seeds, -1))), alone.partner)
-        if tested.log_ratio < 3:
+        if tested.log_ratio < 0 and (alone.verdict.related or not found.verdict.related):
             found = alone
             assessment = replace(alone.assessment, survival=_survival(a, b, alone.partner))
     if hinted:
