@@ -12,6 +12,7 @@ import numpy as np
 from graphmatch.arrays import Array, Sparse
 from graphmatch.errors import InputError
 from graphmatch.graph import Graph, count_common_edges
+from graphmatch.hints import Features
 from graphmatch.wording import SURE
 
 
@@ -36,6 +37,7 @@ class Matching:
     method: str = "auto"
     assessment: Assessment | None = None
     notes: tuple[str, ...] = ()  # sentences for the summary, such as what only one graph had
+    features: tuple[Features, Features] | None = None  # the vertices' labels, for the edit distance
 
     @property
     def labels_a(self) -> Sequence[Hashable]:
