@@ -12,7 +12,7 @@ from graphmatch.methods import rounding
 from graphmatch.metrics import accuracy
 from graphmatch.models import erdos_renyi, subsample, wigner
 
-NAMES = [name for name in methods.by_name if name != "auto"]
+NAMES = [name for name, method in methods.by_name.items() if issubclass(method, methods.Method)]
 VARIANTS = [
     *NAMES,
     methods.DegreeProfile(form="theory", rounding="exact"),
@@ -163,7 +163,7 @@ def test_rounding_in_strips_is_still_greedy(monkeypatch):
     assert max(sizes) <= 2000
 
 
-@pytest.mark.parametrize("name", [*NAMES, *methods.refinements_by_name])
+@pytest.mark.parametrize("name", [*NAMES, "clean-up", "intersection"])
 def test_refusals_name_the_cause(name):
     settings = (methods.by_name | methods.refinements_by_name)[name]
     path = [(k, k + 1) for k in range(7)]

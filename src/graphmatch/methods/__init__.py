@@ -13,6 +13,7 @@ from graphmatch.methods.intersection import Intersection
 from graphmatch.methods.neighbor_profile import NeighborProfile
 from graphmatch.methods.partition_tree import PartitionTree
 from graphmatch.methods.qp import QP
+from graphmatch.methods.quadratic_assignment import QuadraticAssignment
 from graphmatch.methods.ranking import Degree, Spectral
 from graphmatch.methods.seeded import Seeded
 from graphmatch.methods.settings import Method, Refinement
@@ -29,6 +30,7 @@ __all__ = [
     "Method",
     "NeighborProfile",
     "PartitionTree",
+    "QuadraticAssignment",
     "Refinement",
     "Seeded",
     "Spectral",
@@ -41,18 +43,20 @@ __all__ = [
 ]
 
 _PUBLISHED = (DegreeProfile, HighDegree, NeighborProfile, Seeded, PartitionTree, QP, Spectral, Degree)
-by_name: dict[str, type] = {"auto": Auto} | {method.name: method for method in _PUBLISHED}
-refinements_by_name: dict[str, type] = {how.name: how for how in (CleanUp, Intersection)}
+by_name: dict[str, type] = {"auto": Auto} | {
+    method.name: method for method in (*_PUBLISHED, QuadraticAssignment)
+}
+refinements_by_name: dict[str, type] = {how.name: how for how in (CleanUp, Intersection, QuadraticAssignment)}
 
 
-def resolve(method: object) -> Auto | Method:
+def resolve(method: object) -> Auto | Method | QuadraticAssignment:
     """The settings that a name, or a settings object, stands for."""
-    settings: Auto | Method = _look_up("method", method, by_name)
+    settings: Auto | Method | QuadraticAssignment = _look_up("method", method, by_name)
     return settings
 
 
-def resolve_refinement(how: object) -> Refinement:
-    settings: Refinement = _look_up("refine", how, refinements_by_name)
+def resolve_refinement(how: object) -> Refinement | QuadraticAssignment:
+    settings: Refinement | QuadraticAssignment = _look_up("refine", how, refinements_by_name)
     return settings
 
 

@@ -1,4 +1,4 @@
-"""What the papers' methods and refinements have in common: their interface and their checks."""
+"""What the named methods and refinements have in common: their interface and their checks."""
 
 from __future__ import annotations
 
@@ -34,6 +34,9 @@ class Settings(ABC):
         real = are_real_matrices(a, b, self.name)
         if real and not self.takes_real_matrices:
             raise InputError(f"{self.name} takes unweighted graphs, not real matrices")
+        self._check_memory(a, b, real)
+
+    def _check_memory(self, a: Graph, b: Graph, real: bool) -> None:
         needed = self.bytes_needed(a, b, real)
         if needed > parse_memory(self.memory):
             raise LimitError(
