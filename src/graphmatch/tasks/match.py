@@ -43,7 +43,7 @@ def match(
     similarity: an n_a x n_b matrix, or a table of (a, b, score). Higher is more alike, on any scale.
     features: (a's, b's) vertex features, or the names of vertex attributes.
     method: a name or a settings object from `graphmatch.methods`.
-    refine: "clean-up" or "intersection", after a named method.
+    refine: "clean-up", "intersection" or "quadratic-assignment", after a named method.
     confidence: whether to compute it. The default is yes for "auto" and no for the other methods.
     rng: the same input and `rng` give the same answer, at any number of `threads` (default: every core).
 
@@ -60,23 +60,23 @@ def match(
     if isinstance(settings, methods.Auto):
         if refinement is not None:
             raise InputError('refine is for the named methods: "auto" refines its own result')
-    elif similarity is not None or features is not None:
+    elif isinstance(settings, methods.Method) and (similarity is not None or features is not None):
         raise InputError(f'{settings.name} takes no similarity or features: use method="auto"')
     first, second, notes = _read(a, b)
-    job = _Job(first.graph, second.graph, notes)
+    job = _Job(first.graph, second.graph, notes, settings)
     hints = as_hints(job.a, job.b, seeds, similarity, features, sources=(first, second))
     if isinstance(settings, methods.Auto):
-        from graphmatch.search.plan import Plan, check_memory
-        from graphmatch.tasks.solve import solve
-
-        plan = Plan(settings.effort, check_memory(*job.compared, parse_memory(settings.memory)))
-        result = job.run("auto", lambda s: solve(s.a, s.b, s.hints, plan, s.rng), hints, rng, threads)
+        result = job.run("auto", _engine(job, settings), hints, rng, threads)
         return replace(result, assessment=None) if confidence is False else result
     for step in filter(None, (settings, refinement)):
         step.check(job.a, job.b)
 
     def solve_named(s: _Shuffled) -> tuple[Array, Assessment | None]:
-        indices = settings.solve(s.a, s.b, s.hints.seeds, s.rng)
+        if isinstance(settings, methods.QuadraticAssignment):
+            start = _engine(job, settings)(s)[0] if settings.wants_start(s.a, s.b) else None
+            indices = settings.optimize(s.a, s.b, s.hints, start, s.rng)
+        else:
+            indices = settings.solve(s.a, s.b, s.hints.seeds, s.rng)
         if refinement is not None:
             indices = refinement.improve(s.a, s.b, indices, s.hints.seeds, s.rng)
         return s.judged(indices, bool(confidence))
@@ -97,13 +97,13 @@ def refine(
     rng: Rng = 0,
     threads: int | None = None,
 ) -> Matching:
-    """Repair a matching that has wrong pairs, by "clean-up" or "intersection".
+    """Repair a matching that has wrong pairs, by "clean-up", "intersection" or "quadratic-assignment".
 
     mapping: {label in a: label in b}, a `Matching`, an array of positions in b, a table or a path.
     """
     refinement = methods.resolve_refinement(how)
     first, second, notes = _read(a, b)
-    job = _Job(first.graph, second.graph, notes)
+    job = _Job(first.graph, second.graph, notes, refinement)
     refinement.check(job.a, job.b)
     given = as_indices(job.a, job.b, mapping)
 
@@ -112,6 +112,16 @@ def refine(
         return s.judged(refinement.improve(s.a, s.b, start, s.hints.seeds, s.rng), confidence)
 
     return job.run(refinement.name, improve, as_hints(job.a, job.b, seeds), rng, threads)
+
+
+def _engine(
+    job: _Job, settings: methods.Auto | methods.QuadraticAssignment
+) -> Callable[[_Shuffled], tuple[Array, Assessment]]:
+    from graphmatch.search.plan import Plan, check_memory
+    from graphmatch.tasks.solve import solve
+
+    plan = Plan(settings.effort, check_memory(*job.compared, parse_memory(settings.memory)))
+    return lambda s: solve(*common_ground(s.a, s.b)[:2], s.hints, plan, s.rng)
 
 
 def _read(a: Any, b: Any) -> tuple[Reading, Reading, tuple[str, ...]]:
@@ -148,7 +158,9 @@ class _Shuffled:
             return indices, None
         from graphmatch.certainty.judge import judge
 
-        return indices, judge(self.a, self.b, self.hints, indices.astype(np.int32), self.rng)
+        return indices, judge(
+            *common_ground(self.a, self.b)[:2], self.hints, indices.astype(np.int32), self.rng
+        )
 
     def restore(self, indices: Array, assessment: Assessment | None) -> tuple[Array, Assessment | None]:
         back = inverse(self.order_a, len(indices))
@@ -163,8 +175,9 @@ class _Shuffled:
 class _Job:
     """Two graphs, and what both of them have."""
 
-    def __init__(self, a: Graph, b: Graph, notes: tuple[str, ...]) -> None:
-        shared_a, shared_b, losses = common_ground(a, b)
+    def __init__(self, a: Graph, b: Graph, notes: tuple[str, ...], settings: object) -> None:
+        as_given = isinstance(settings, methods.QuadraticAssignment)  # its objective takes any two matrices
+        shared_a, shared_b, losses = (a, b, ()) if as_given else common_ground(a, b)
         self.a, self.b, self.compared, self.notes = a, b, (shared_a, shared_b), (*losses, *notes)
 
     def run(
@@ -178,4 +191,4 @@ class _Job:
         with using_threads(threads):
             shuffled = _Shuffled(*self.compared, hints, rng)
             indices, assessment = shuffled.restore(*solve(shuffled))
-        return Matching(self.a, self.b, indices, name, assessment, self.notes)
+        return Matching(self.a, self.b, indices, name, assessment, self.notes, hints.features)
