@@ -75,10 +75,12 @@ class MethodFlags:
         text(
             "NAME",
             "auto (default), degree-profile, high-degree, neighbor-profile, seeded, partition-tree, qp, "
-            "spectral or degree.",
+            "spectral, degree or quadratic-assignment.",
         ),
     ] = "auto"
-    refine: Annotated[str | None, text("NAME", "clean-up or intersection, after a named method.")] = None
+    refine: Annotated[
+        str | None, text("NAME", "clean-up, intersection or quadratic-assignment, after a named method.")
+    ] = None
     settings: Annotated[
         list[str] | None,
         text(
