@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,6 +12,7 @@ from graphmatch.errors import InputError
 
 if TYPE_CHECKING:
     from graphmatch.graph import Graph
+    from graphmatch.hints import Features
     from graphmatch.io.edges import Reading
     from graphmatch.result import Matching
 
@@ -33,7 +35,6 @@ class Job:
         ]
 
     def run(self) -> Matching:
-        from graphmatch.io.features import as_features, from_attributes
         from graphmatch.io.pairs import as_indices
         from graphmatch.io.similarity import as_similarity
         from graphmatch.tasks.match import match
@@ -41,18 +42,13 @@ class Job:
         arguments = self.method.arguments()
         if self.inputs.count("-") > 1:
             raise InputError("only one of the files can be standard input")
-        if self.features and self.attributes:
-            raise InputError("features come from --features or from --attribute, not from both")
         first, second = read_both(self.a, self.b, self.reading, self.method.threads)
         a, b, encoding = first.graph, second.graph, self.reading.options().encoding
         if self.seeds:
             arguments["seeds"] = as_indices(a, b, self.seeds, encoding=encoding)
         if self.similarity:
             arguments["similarity"] = as_similarity(a, b, self.similarity, encoding)
-        if self.features:
-            arguments["features"] = as_features(a, b, tuple(map(_as_path, self.features)), (a, b), encoding)
-        if self.attributes:
-            arguments["features"] = from_attributes(a, b, self.attributes, (first, second))
+        arguments["features"] = read_features((first, second), self.features, self.attributes, encoding)
         return match(first, second, **arguments)
 
 
@@ -63,6 +59,22 @@ def read_both(a: str, b: str, flags: ReadFlags, threads: int | None = None) -> l
     progress("Reading")
     with using_threads(threads):
         return each(lambda side: read((a, b)[side], flags.options(side)), (0, 1))
+
+
+def read_features(
+    sides: Sequence[Reading], files: tuple[str, str] | None, attributes: Sequence[str], encoding: str | None
+) -> tuple[Features, Features] | None:
+    """What --features or --attribute gives, if either is there."""
+    from graphmatch.io.features import as_features, from_attributes
+
+    if files and attributes:
+        raise InputError("features come from --features or from --attribute, not from both")
+    if not files and not attributes:
+        return None
+    a, b = (side.graph for side in sides)
+    if files:
+        return as_features(a, b, tuple(map(_as_path, files)), (a, b), encoding)
+    return from_attributes(a, b, attributes, sides)
 
 
 def graph_figures(graph: Graph) -> dict[str, Any]:
