@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument
 
 from graphmatch.cli.flags import Json, ReadFlags, grouped, text
-from graphmatch.cli.job import read_both
+from graphmatch.cli.job import read_both, read_features
 from graphmatch.cli.terminal import emit
 from graphmatch.errors import InputError
 
@@ -19,7 +19,14 @@ def score(
     truth: Annotated[str | None, Argument(metavar="[TRUTH]", help="The true pairs, for accuracy.")] = None,
     *,
     graphs: Annotated[
-        tuple[str, str] | None, text("A B", "The two networks, for common edges, edge correctness and S3.")
+        tuple[str, str] | None,
+        text("A B", "The two networks, for their overlap, objective and edit distance."),
+    ] = None,
+    features: Annotated[
+        tuple[str, str] | None, text("FA FB", "Vertex labels for the edit distance, a file for each network.")
+    ] = None,
+    attribute: Annotated[
+        list[str] | None, text("NAME", "A vertex attribute to use as a label instead.")
     ] = None,
     json: Json = False,
     reading: ReadFlags,
@@ -33,12 +40,16 @@ def score(
 
     if truth is None and graphs is None:
         raise InputError("give the true pairs, or the networks with --graphs A B, or both")
+    if (features or attribute) and graphs is None:
+        raise InputError("--features and --attribute need the networks: give --graphs A B")
     files, tables = [pairs] if truth is None else [pairs, truth], []
     for file in files:
         with naming(file):
             tables.append(load(file, reading.options().encoding))
-    a, b = (side.graph for side in read_both(*graphs, reading)) if graphs else _bare_graphs(tables, files)
-    matching = Matching(a, b, as_indices(a, b, tables[0], role=pairs))
+    sides = read_both(*graphs, reading) if graphs else []
+    a, b = (side.graph for side in sides) if graphs else _bare_graphs(tables, files)
+    labels = read_features(sides, features, attribute or (), reading.options().encoding)
+    matching = Matching(a, b, as_indices(a, b, tables[0], role=pairs), features=labels)
     scores: dict[str, Any] = {"pairs": int((matching.indices >= 0).sum())}
     if truth is not None:
         expected = as_indices(a, b, tables[1], role=truth, strict=False)
@@ -48,6 +59,11 @@ def score(
     if graphs:
         scores["common_edges"] = matching.common_edges
         scores |= {"edge_correctness": metrics.edge_correctness(matching), "s3": metrics.s3(matching)}
+        scores |= {
+            "objective": metrics.objective(matching),
+            "min_objective": metrics.objective(matching, "min"),
+        }
+        scores["edit_distance"] = metrics.edit_distance(matching)
     shown = {name: f"{value:.4f}" if isinstance(value, float) else value for name, value in scores.items()}
     emit([to_json(scores)] if json else (f"{name.replace('_', ' ')}: {x}\n" for name, x in shown.items()))
 
