@@ -24,7 +24,7 @@ from graphmatch.search.quadratic import (
 )
 from graphmatch.search.subgraph import Placer
 from graphmatch.search.swaps import anneal, drift, extend
-from graphmatch.search.tabu import BROOD, SHORTEST_WALK, steps_for, tabu_search
+from graphmatch.search.tabu import BROOD, steps_for, tabu_search
 
 # The scope: vertices of the smaller graph, and pairs of vertices, of which each takes a few bytes. Numeric
 # features and similarity take some fifty.
@@ -38,7 +38,9 @@ NEAR_RANKS = 0.25
 # Two readings of the weights whose ranks differ by less than this lead to the same matching.
 SAME_SCALE = 0.05
 # The share of the quadratic-assignment method's tabu steps that every small pair can afford.
-TABU_SHARE = 0.15
+TABU_SHARE = 0.1
+# A start needs no search if its lead over chance is this share of its distance from the ceiling.
+CLEAR_LEAD = 0.5
 # Steps of the subgraph search at effort 1: for each edge of b and pair of vertices of a, and at most.
 STEPS_PER_SIZE, MOST_STEPS = 40, 4e8
 # The first restart has this share of them, and each round of restarts this much more than the last, since
@@ -139,16 +141,16 @@ def _search(
     _search_places(best, TOLERANCES if weighted else TOLERANCES[:1], effort, rng)
     if small and not best.flawless:
         steps = TABU_SHARE * steps_for(objective)
-        best.offer(tabu_search(objective, best.matchings[:1], steps, effort, rng, best.ceiling))
+        best.offer(tabu_search(objective, best.matchings[:1], steps, effort, rng, best.ceiling, BROOD))
     return best
 
 
 def _stands_out(best: _Best, rng: np.random.Generator) -> bool:
-    """Whether, after a short walk, it is nearer to the ceiling than to what walks from elsewhere reach."""
-    steps = BROOD * SHORTEST_WALK * best.objective.shape[0]
-    walks = tabu_search(best.objective, best.matchings, steps, 1, rng)
+    """Whether, after a short walk, it is well ahead of what as short walks find elsewhere."""
+    walks = tabu_search(best.objective, best.matchings, 0, 1, rng, fewest=BROOD)
     best.offer(walks)
-    return bool(best.value - walks[1][0] > best.ceiling - best.value)
+    rivals = (value for value, partner in walks if np.mean(partner == best.matchings[0]) < 0.5)
+    return all(best.value - rival > CLEAR_LEAD * (best.ceiling - best.value) for rival in rivals)
 
 
 def _search_places(best: _Best, tolerances: Sequence[float], effort: int, rng: np.random.Generator) -> None:
@@ -197,27 +199,29 @@ def _objectives(a: Graph, b: Graph, hints: Hints) -> Iterator[Objective]:
         yield Objective.of(type_layers(reading), a.directed, CLOSENESS, hints.seeds, labels, linear, worth)
 
 
-def _readings(pairs: list[Pair], piece: bool) -> list[list[Pair]]:
+def _readings(pairs: list[Pair], piece: bool) -> Iterator[list[Pair]]:
     """Weights as ranks: on one scale, as a piece's are, and with each graph on a scale of its own."""
-    first, second = ([_ranked(*pair, pooled) for pair in pairs] for pooled in (piece, not piece))
-    shifts = (abs(x[0].data - y[0].data).max(initial=0) for x, y in zip(first, second, strict=True))
-    return [first, second] if max(shifts) > SAME_SCALE else [first]
+    yield (first := [_ranked(*pair, pooled=piece) for pair in pairs])
+    second = [_ranked(*pair, pooled=not piece) for pair in pairs]
+    if any((abs(x[0].data - y[0].data) > SAME_SCALE).any() for x, y in zip(first, second, strict=True)):
+        yield second
 
 
-def _ranks(values: Array, among: Array) -> Array:
-    """In (0, 1], and equal for equal values."""
-    among = np.sort(among)
-    ranks: Array = (among.searchsorted(values) + among.searchsorted(values, "right") + 1) / (
-        2 * len(among) + 1
-    )
+def _ranks(values: Array) -> Array:
+    """In (0, 1), and equal for equal values."""
+    _, which, counts = np.unique(values, return_inverse=True, return_counts=True)
+    ranks: Array = (counts.cumsum() - counts / 2)[which] / len(values)
     return ranks
 
 
 def _ranked(ours: Sparse, theirs: Sparse, pooled: bool) -> Pair:
-    both = np.concatenate([ours.data, theirs.data])
+    if pooled:
+        ranks = np.split(_ranks(np.concatenate([ours.data, theirs.data])), [ours.nnz])
+    else:
+        ranks = [_ranks(ours.data), _ranks(theirs.data)]
     first, second = (
-        sp.csr_array((_ranks(m.data, both if pooled else m.data), m.indices, m.indptr), shape=m.shape)
-        for m in (ours, theirs)
+        sp.csr_array((own, matrix.indices, matrix.indptr), shape=matrix.shape)
+        for own, matrix in zip(ranks, (ours, theirs), strict=True)
     )
     return first, second
 
@@ -226,7 +230,8 @@ def _nearness(of_a: Array, of_b: Array) -> Array:
     """n_a x n_b, from 0 to 1: the mean over the numeric features. A missing value is near nothing."""
     total = np.zeros((len(of_a), len(of_b)))
     for column in np.vstack([of_a, of_b]).T:
-        ranks = np.where(np.isnan(column), np.nan, _ranks(column, column[~np.isnan(column)]))
+        ranks, known = column.copy(), ~np.isnan(column)
+        ranks[known] = _ranks(column[known])
         total += np.fmax(1 - np.abs(ranks[: len(of_a), None] - ranks[len(of_a) :]) / NEAR_RANKS, 0)
     nearness: Array = total / of_a.shape[1]
     return nearness

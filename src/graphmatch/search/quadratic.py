@@ -8,6 +8,7 @@ a matching `partner` is an int32 array over its vertices.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple, TypeAlias
@@ -141,7 +142,7 @@ def smaller_first(
 
 
 def beats(value: float, other: float) -> bool:
-    return bool(value - other > ROUNDING * min(abs(value), abs(other)))
+    return bool(value > other) and not math.isclose(value, other, rel_tol=ROUNDING)
 
 
 def type_layers(pairs: Sequence[tuple[Sparse, Sparse]]) -> list[Layer]:

@@ -24,12 +24,12 @@ TENURES = (0.2, 2.0)
 # Each child differs from its parents in a share of its vertices from this range. Members of the population
 # differ by its mean at least.
 MUTATIONS = (0.2, 0.5)
-# The shortest walk, in steps per vertex: about one of them goes to reaching the first local optimum.
-SHORTEST_WALK = 4
+# The shortest walk: steps per vertex, of which one goes to the first climb, and steps that outweigh the call.
+STEPS_PER_VERTEX, STEPS_PER_WALK = 4, 60
 # Up to this many pairs of vertices, weighing every swap in every step pays even for sparse graphs.
 LARGEST_TABU = 128**2
-# At effort 1: steps for each pair of vertices times the vertices of a, and the most pairs weighed in all.
-STEPS_PER_SIZE, MOST_WORK = 15, 1.5e9
+# At effort 1, steps for each n^5, which is ample for an optimum up to n = 20, and the most pairs weighed.
+STEPS_PER_SIZE, MOST_WORK = 0.25, 1.5e9
 # What a step costs besides, in pairs weighed.
 STEP_OVERHEAD = 500
 
@@ -55,9 +55,9 @@ class Dense(NamedTuple):
 
 
 def steps_for(objective: Objective) -> float:
-    """At effort 1. They grow with the cube of the size, until the work comes to about a second."""
+    """At effort 1. They grow steeply with the size, until the work comes to about a second."""
     n_a, n_b = objective.shape
-    return min(STEPS_PER_SIZE * n_a * n_a * n_b, MOST_WORK / (n_a * n_b + STEP_OVERHEAD))
+    return min(STEPS_PER_SIZE * n_a**3 * n_b**2, MOST_WORK / (n_a * n_b + STEP_OVERHEAD))
 
 
 def tabu_search(
@@ -67,11 +67,15 @@ def tabu_search(
     effort: int,
     rng: np.random.Generator,
     enough: float = np.inf,
+    fewest: int = 1,
 ) -> list[Result]:
-    """What each walk found, best first. It stops after `steps` · effort² steps, or on reaching `enough`."""
+    """What each walk found, best first.
+
+    It stops on reaching `enough`, or after `steps` · effort² steps and at least `fewest` walks.
+    """
     n_a, n_b = objective.shape
-    length = effort * max(int(steps / WALKS), SHORTEST_WALK * n_a)
-    dense, walks = Dense.of(objective), max(int(steps * effort**2 / length), len(starts), effort)
+    length = effort * max(int(steps / WALKS), STEPS_PER_VERTEX * n_a + STEPS_PER_WALK)
+    dense, walks = Dense.of(objective), max(int(steps * effort**2 / length), len(starts), fewest)
 
     def improve(job: tuple[Array, Array]) -> Result:
         partner = walk(dense, *job)
