@@ -17,6 +17,7 @@ SUITES = (
     "noise",
     "doors",
     "papers",
+    "overlap",
     "files",
 )
 

@@ -31,7 +31,9 @@ SOLVED = 0.995  # prints as 1.00: no other setting can do better
 ONE_SETTING_FROM = 3000  # vertices; here GOAT's 30 default iterations already use up a time limit
 
 
-def run_peer(peer: str, instance: Instance, options: Options, limit: float | None = None) -> Result:
+def run_peer(
+    peer: str, instance: Instance, options: Options, limit: float | None = None, keep_indices: bool = False
+) -> Result:
     """One of `PEERS`: its accuracy (None when it gave no answer in time), seconds, stopped and peak."""
     tool, settings = PEERS[peer]
     seeds = [[int(i), int(k)] for i, k in instance.seeds.items()]
@@ -47,7 +49,7 @@ def run_peer(peer: str, instance: Instance, options: Options, limit: float | Non
         answer = json.loads(worker.stdout.readline() or "null")
     if answer is None:
         raise RuntimeError(f"{peer} failed; its own error is printed above")
-    indices = answer.pop("indices")
+    indices = answer["indices"] if keep_indices else answer.pop("indices")
     return {"peer": peer, "accuracy": indices and instance.accuracy(np.array(indices)), **answer}
 
 
