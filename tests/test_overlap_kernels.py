@@ -153,7 +153,7 @@ def test_triangles_and_the_pairs_that_they_allow():
     assert placer.triangles[1].tolist() == [count for v in b for count in triangles(b, v)]
     expected = np.array([[covers(i, k) for k in b] for i in a])
     assert 0 < expected.mean() < 1
-    np.testing.assert_array_equal(placer.tables[2], expected | ~expected.any(1, keepdims=True))
+    np.testing.assert_array_equal(placer.allowed, expected | ~expected.any(1, keepdims=True))
 
 
 @pytest.mark.parametrize("directed", [False, True])

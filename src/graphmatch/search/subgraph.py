@@ -28,7 +28,7 @@ class Domains(NamedTuple):
     """The partners left to each vertex of a, once it has a matched neighbour."""
 
     members: Array  # n_a x n_b uint32; filtering only reorders a row, so a size restores it
-    sizes: Array  # depth x n_a int32, -1 while there is no matched neighbour
+    sizes: Array  # depth x n_a int32; minus its allowed partners while it has no matched neighbour
     allowed: Array  # n_a x n_b bool: by degrees, labels and seeds
     # int32, of a's vertices and of b's: their matched neighbours if the search is for an induced copy, else
     # zeros. A pair is open while the two are equal, and a vertex of b that is taken has TAKEN added.
@@ -50,7 +50,7 @@ class Placer:
         self.blame = self.degrees_a.copy()
         self.triangles = [count_triangles(side, len(objective.worth)) for side in sides]
         allowed = allowed_pairs(objective, *map(_profiles, sides, self.triangles))
-        self.tables = np.empty((n_a, n_b), np.uint32), np.empty((n_a + 1, n_a), np.int32), allowed
+        self.members, self.allowed, self.room = np.empty((n_a, n_b), np.uint32), allowed, allowed.sum(1)
 
     def place(
         self, induced: bool, tolerance: float, budget: int, rng: np.random.Generator
@@ -66,7 +66,10 @@ class Placer:
         preference = self.degrees_b ** (-1 if induced else 1) * rng.lognormal(0, JITTER, n_b)
         self.blame = np.sqrt(self.blame * self.degrees_a) * rng.lognormal(0, JITTER, n_a)
         counts = np.zeros(n_a, np.int32), np.zeros(n_b, np.int32)
-        domains = Domains._make((*self.tables, *counts, induced, *self.triangles, np.full(n_b, -1)))
+        sizes = np.tile(-self.room.astype(np.int32), (n_a + 1, 1))
+        domains = Domains._make(
+            (self.members, sizes, self.allowed, *counts, induced, *self.triangles, np.full(n_b, -1))
+        )
         ranked = np.argsort(-preference)
         partner, steps = descend(self.objective, domains, tolerance, preference, ranked, self.blame, budget)
         return partner, preference, steps
@@ -144,7 +147,6 @@ def descend(
     partner, best = np.full((2, n_a), -1, np.int32)
     # By depth: the vertex to match, how many of its partners were tried, and the edges matched before it.
     chosen, tried, edges = np.zeros((3, n_a + 1), np.int64)
-    sizes[0] = -1
     depth, most, fresh, steps = 0, -1, True, 0
     while 0 <= depth < n_a and steps < budget:
         if fresh:
@@ -207,7 +209,7 @@ def _most_constrained(domains: Domains, partner: Array, blame: Array, depth: int
         if partner[j] < 0:
             size, free = domains.sizes[depth, j], 0.0
             if size < 0:
-                free = 1e18  # any vertex with a matched neighbour goes before it
+                free = -1e12 * size  # any vertex with a matched neighbour goes before it
             for at in range(size):
                 free += domains.offered[domains.members[j, at]] == domains.wanted[j]
                 steps += 1

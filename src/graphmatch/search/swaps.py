@@ -78,10 +78,10 @@ class _Chain:
 def anneal(objective: Objective, start: Array, heat: float, sweeps: int, rng: np.random.Generator) -> Array:
     """The best matching met while cooling from `heat`, in units of what a typical edge earns.
 
-    The last fifth of the sweeps only climb. They end early at a matching that no visit improves.
+    The last fifth of the sweeps only climb, or all without heat. They end once no visit gains.
     """
     chain = _Chain(objective, start, rng)
-    best, top, warm = start, chain.value, sweeps * 4 // 5
+    best, top, warm = start, chain.value, sweeps * 4 // 5 if heat else 0
     for sweep in range(sweeps):
         progress("Annealing", sweep / sweeps)
         before = chain.value
