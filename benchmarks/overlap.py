@@ -248,6 +248,7 @@ TABLES = [
         edit_cells,
         "Labels",
         PAGE,
+        on_request=["on vertices and edges"],  # NetworkX takes minutes
     ),
     Table(
         "connectomes",

@@ -30,8 +30,10 @@ UNAIDED = 30
 DENSE = 0.25
 # FAQ takes cubic time: about a minute at this many vertices.
 LARGEST_FAQ = 1500
-# Annealing at effort 1: the entries that it reads, and the fewest and most sweeps.
-WORK, FEWEST_SWEEPS, MOST_SWEEPS = 5e7, 5, 2000
+# Annealing at effort 1: the entries that it reads, and the most sweeps.
+WORK, MOST_SWEEPS = 5e7, 2000
+# Fewer sweeps cannot win back what heat undoes, so a larger pair only climbs, for this many at most.
+FEWEST_SWEEPS = 10
 # The temperature that it cools from, in units of what a typical edge earns.
 HEAT = 0.7
 # Working memory: for each stored entry, and for each pair of vertices in four tabu walks.
@@ -91,8 +93,9 @@ class QuadraticAssignment(Settings):
             if _suits_tabu(a, b):
                 return [tabu_search(objective, starts, steps_for(objective), self.effort, rng)[0][1]]
             best = max(starts, key=objective.value) if starts else objective.completed(hints.seeds, rng)
-            sweeps = np.clip(WORK / (a.n_vertices * objective.visit_cost), FEWEST_SWEEPS, MOST_SWEEPS)
-            return [anneal(objective, best, HEAT, int(sweeps) * self.effort**2, rng)]
+            sweeps = int(min(WORK / (a.n_vertices * objective.visit_cost), MOST_SWEEPS) * self.effort**2)
+            heat = HEAT if sweeps >= FEWEST_SWEEPS else 0.0
+            return [anneal(objective, best, heat, max(sweeps, FEWEST_SWEEPS), rng)]
 
         return smaller_first(search, a, b, hints, [] if start is None else [start])[0]
 
