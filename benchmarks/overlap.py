@@ -25,7 +25,8 @@ from graphmatch.result import Matching
 PAGE = "overlap.md"
 # The constants of the tabu search were chosen on these. The other instances are held out.
 TUNED_ON = (
-    "chr20b chr25a lipa50a lipa60a lipa70a lipa80b tai30a tai40a tai40b tai50a tai60b tai80a tai100b wil50"
+    "chr20a chr20b chr20c chr25a lipa50a lipa60a lipa70a lipa80b "
+    "tai30a tai40a tai40b tai50a tai60b tai80a tai100b wil50"
 )
 # Seconds after which LAD is stopped. It then counts as having taken this long.
 LAD_LIMIT = 1.0
