@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial, reduce
+from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
@@ -39,8 +40,7 @@ WORTH_GUESSING = 0.04
 CONSISTENT = 0.85
 
 
-@dataclass(frozen=True)
-class Answer:
+class Answer(NamedTuple):
     partner: Array
     assessment: Assessment
     verdict: Verdict
@@ -69,7 +69,8 @@ def answer(search: Search, rng: np.random.Generator) -> Answer:
     true, overlap = np.ones(len(partner)), present.sum()
     present[at_pairs(marginals, partner) > WORTH_GUESSING] = 1
     # A chain's odds for a pair are exact in a random graph, and too high in any other.
-    if not (problem.like_random or best.flawless or best.abandoned or best.beliefs is not None):
+    exact = problem.like_random and not problem.sources.matrices
+    if not (exact or best.flawless or best.abandoned or best.beliefs is not None):
         true, share = presence(problem, partner, evidence, present)
         present, overlap = np.minimum(present, true), min(overlap, share * len(partner))
     partner = complete(problem, start, partner, np.maximum(present, best.flawless or not verdict.related))

@@ -145,4 +145,7 @@ def doubts(problem: Problem, answer: Attempt, others: list[Attempt]) -> tuple[Sp
         found = comparable(problem, answer, other)
         rows = np.flatnonzero(found > 0.02)
         weights = weights.maximum(sp.csr_array((found[rows], (rows, other.partner[rows])), problem.shape))
-    return RUNNER_UP * weights, UNSEEN * np.clip(weights.sum(1) - ROUNDS + 2, 0, 2) ** 2 / 4
+    endless = np.diff(weights.indptr) >= ROUNDS
+    return RUNNER_UP * weights, UNSEEN * endless * (
+        weights.sum(1) / np.maximum(np.diff(weights.indptr), 1)
+    ) ** 2

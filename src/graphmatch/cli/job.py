@@ -69,7 +69,7 @@ def read_features(
     sides: Sequence[Reading], files: tuple[str, str] | None, attributes: Sequence[str], encoding: str | None
 ) -> tuple[Features, Features] | None:
     """What --features or --attribute gives, if either is there."""
-    from graphmatch.io.features import as_features, from_attributes
+    from graphmatch.io.hints.features import as_features, from_attributes
 
     if files and attributes:
         raise InputError("features come from --features or from --attribute, not from both")
@@ -78,7 +78,7 @@ def read_features(
     a, b = (side.graph for side in sides)
     if files:
         return as_features(a, b, tuple(map(_as_path, files)), (a, b), encoding)
-    return from_attributes(a, b, attributes, sides)
+    return from_attributes(a, b, [attributes] * 2, sides)
 
 
 def graph_figures(graph: Graph) -> dict[str, Any]:

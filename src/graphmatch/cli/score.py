@@ -37,6 +37,7 @@ def score(
     from graphmatch.io.pairs import as_indices, load
     from graphmatch.io.source import naming
     from graphmatch.result import Matching
+    from graphmatch.tasks import direction
 
     if truth is None and graphs is None:
         raise InputError("give the true pairs, or the networks with --graphs A B, or both")
@@ -50,6 +51,7 @@ def score(
     a, b = (side.graph for side in sides) if graphs else _bare_graphs(tables, files)
     labels = read_features(sides, features, attribute or (), reading.options().encoding)
     matching = Matching(a, b, as_indices(a, b, tables[0], role=pairs), features=labels)
+    matching = direction.kept(matching, a, b)
     scores: dict[str, Any] = {"pairs": int((matching.indices >= 0).sum())}
     if truth is not None:
         expected = as_indices(a, b, tables[1], role=truth, strict=False)

@@ -18,7 +18,7 @@ def as_edges(a: Graph, b: Graph) -> tuple[Graph, Graph] | None:
     """The graphs with each dense layer's commonest value taken off, or None for two full matrices."""
     layers, full = [], True
     for pair in zip(a.layers, b.layers, strict=True):
-        if any(_mostly_empty(layer) for layer in pair) and (not a.weighted or all(map(_mostly_empty, pair))):
+        if (all if a.weighted else any)(map(_mostly_empty, pair)) or min(a.n_vertices, b.n_vertices) < 3:
             layers.append(pair)
             full = False
             continue
@@ -40,7 +40,7 @@ def as_edges(a: Graph, b: Graph) -> tuple[Graph, Graph] | None:
 
 
 def _mostly_empty(layer: Sparse) -> bool:
-    return bool(2 * layer.nnz <= layer.shape[0] * (layer.shape[0] - 1) or layer.shape[0] < 3)
+    return bool(2 * layer.nnz <= layer.shape[0] * (layer.shape[0] - 1))
 
 
 def _tally(layer: Sparse) -> tuple[Array, Array]:

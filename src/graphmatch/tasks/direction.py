@@ -47,10 +47,15 @@ def decide(a: Graph, b: Graph, run: Callable[[Graph, Graph], Matching]) -> Match
     if open_question:
         share, telling = _agreement(a, b, result.indices)
         contradicted = share < KEPT_SHARE if directed else telling and share >= KEPT_SHARE
-        if contradicted or not result.related:
+        # Directions may also be all that tells the vertices of a symmetric shape apart.
+        symmetric = not directed and bool(result.assessment and result.assessment.log_ways)
+        if contradicted or symmetric or not result.related:
             with suppress(LimitError):  # directions need more memory
                 other = run(*to_compare(a, b, not directed))
-                result = other if other.related or (contradicted and not result.related) else result
+                better = other.related or (contradicted and not result.related)
+                if symmetric and not contradicted:
+                    better = better and _agreement(a, b, other.indices) == (1, True)
+                result = other if better else result
     return kept(result, a, b)
 
 

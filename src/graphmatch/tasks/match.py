@@ -180,7 +180,9 @@ class _Shuffled:
         from graphmatch.tasks.solve import judge
 
         plan = Plan(1, parse_memory(methods.Auto().memory))
-        return indices, judge(*common_ground(self.a, self.b)[:2], self.hints, indices.astype(np.int32), plan, self.rng)
+        return indices, judge(
+            *common_ground(self.a, self.b)[:2], self.hints, indices.astype(np.int32), plan, self.rng
+        )
 
     def restore(self, indices: Array, assessment: Assessment | None) -> tuple[Array, Assessment | None]:
         back = inverse(self.order_a, len(indices))

@@ -7,9 +7,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from graphmatch.arrays import Array, at_pairs
+from graphmatch.arrays import Array
 from graphmatch.certainty.answer import Answer, answer, answer_copy
-from graphmatch.certainty.confidence import assess
+from graphmatch.certainty.places import assess_places, is_piece, reassessed
 from graphmatch.certainty.verdict import CERTAIN
 from graphmatch.graph import Graph, compared_edges, pulled_back
 from graphmatch.hints import Hints
@@ -19,13 +19,16 @@ from graphmatch.model.problem import Problem, edgeless
 from graphmatch.result import Assessment
 from graphmatch.search.annealing import QUENCH
 from graphmatch.search.attempt import Solver, given
-from graphmatch.search.exact import FEW_VERTICES, find_copy, try_all
+from graphmatch.search.exact import find_copy
+from graphmatch.search.overlap import best_overlaps
 from graphmatch.search.plan import Plan
 from graphmatch.search.portfolio import Search
 from graphmatch.search.solvers import as_copy
 
 # When all layers together give nothing, this many of the largest are tried alone.
 LAYERS_TRIED = 4
+# So few edges say too little about the noise for the model to do better than their best overlap.
+FEW_VERTICES = 8
 
 
 def solve(
@@ -46,7 +49,10 @@ def solve(
         # Edges that agree only by chance pull the hints' pairs apart. The hints' own answer tests them fairly.
         alone = _answer(edgeless(a), edgeless(b), hints, plan, rng, None)
         tested = weigh(Problem.prepare(a, b, Hints(np.full_like(hints.seeds, -1))), alone.partner)
-        if tested.log_ratio < 0 and (alone.verdict.related or not found.verdict.related):
+        graded = (
+            hints.features is None or hints.features[0].numeric.size > 0
+        )  # labels alone leave ties to the edges
+        if tested.log_ratio < 0 and (alone.verdict.related or (graded and not found.verdict.related)):
             found = alone
             assessment = replace(alone.assessment, survival=_survival(a, b, alone.partner))
     if hinted:
@@ -61,11 +67,10 @@ def judge(
 ) -> Assessment:
     """For a matching that was made elsewhere: each pair has the chance that the engine gives it."""
     found = solve(a, b, hints, plan, rng, partner)[1]
-    chances = at_pairs(found.candidates, partner)
+    judged = reassessed(found, hints.seeds, partner)
     # Chance gets a pair or two right, whatever the size.
-    related = found.related and chances[hints.seeds < 0].sum() > min(5, len(partner) / 2)
-    judged = assess(hints.seeds, partner, chances, found.candidates, CERTAIN, found.survival, found.overlap)
-    return replace(found, confidence=judged.confidence, candidates=judged.candidates, related=bool(related))
+    beyond_chance = judged.confidence[hints.seeds < 0].sum() > min(5, len(partner) / 2)
+    return replace(judged, related=found.related and bool(beyond_chance))
 
 
 def _answer(
@@ -82,16 +87,40 @@ def _answer(
         search.add([as_copy], rounds=((),))
     if known is not None:
         search.add([given(known)], repeatable=False)
-    if max(problem.shape) <= FEW_VERTICES:
-        search.add([lambda narrowed, _: try_all(narrowed, a, b)], rounds=((),))
+    small, large = sorted(problem.shape)
+    places = _places(problem, a, b, hints, search) if large >= 2 * small else []
+    if places and not problem.hinted and is_piece(a, b, places[0]):
+        assessment = assess_places(hints.seeds, places, b.n_vertices)
+        return Answer(places[0], replace(assessment, survival=_survival(a, b, places[0])), CERTAIN)
     search.run()
     for simpler in [] if full else _simpler(a, b, hints, plan):
         if search.succeeded():
             break
         search.add([simpler], rounds=QUENCH)
-    found = answer(search, rng)
-    if len(problem.channels.a.idx) != a.skeleton.nnz and not full:  # its missing edges were compared
-        return replace(found, assessment=replace(found.assessment, survival=_survival(a, b, found.partner)))
+    if not (places or search.succeeded()):
+        places = _places(problem, a, b, hints, search)
+    partner, assessment, verdict = answer(search, rng)
+    # Without a match the likeliest pairs are noise, and the best overlap is of more use.
+    if not verdict.related or small <= FEW_VERTICES and not problem.hinted:
+        places = places or _places(problem, a, b, hints, search)
+        partner, assessment = (
+            (places[0], reassessed(assessment, hints.seeds, places[0])) if places else (partner, assessment)
+        )
+    if not full and (
+        places or len(problem.channels.a.idx) != a.skeleton.nnz
+    ):  # or missing edges were compared
+        assessment = replace(assessment, survival=_survival(a, b, partner))
+    return Answer(partner, assessment, verdict)
+
+
+def _places(problem: Problem, a: Graph, b: Graph, hints: Hints, search: Search) -> list[Array]:
+    """The best overlaps, if one graph is small. The first becomes an attempt."""
+    start = search.attempts[0].partner if search.attempts else None
+    found = (
+        best_overlaps(a, b, hints, start, search.plan.effort, search.rng) if a.n_edges and b.n_edges else []
+    )
+    if found := [problem.sources.mask.kept(place) for place in found]:
+        search.add([given(found[0])], repeatable=False)
     return found
 
 
