@@ -35,7 +35,7 @@ def presence(problem: Problem, partner: Array, evidence: Evidence, if_loose: Arr
     `if_loose` is that chance for a vertex without a partner.
     """
     if problem.sources.matrices:
-        return _presence_by_rows(partner, evidence, if_loose)
+        return _presence_by_rows(problem.seeds, partner, evidence, if_loose)
     a, b, seen = problem.channels.a, problem.channels.b, evidence.seen
     paired, owner = partner >= 0, inverse(partner, b.n)
     edges_a, edges_b, conserved = a.matrix(), b.matrix(), a.matrix((seen.landed > 0).astype(np.float32))
@@ -109,22 +109,24 @@ def _runners_up(
         share[row] = best
 
 
-def _presence_by_rows(partner: Array, evidence: Evidence, if_loose: Array) -> tuple[Array, float]:
+def _presence_by_rows(
+    seeds: Array, partner: Array, evidence: Evidence, if_loose: Array
+) -> tuple[Array, float]:
     """`presence` for full matrices, from the log likelihood ratios of each pair and of its runner-up."""
-    rows = np.flatnonzero(evidence.hinted)
+    rows = np.flatnonzero(seeds < 0)
     if len(rows) < 2 or evidence.affinity.rows.size == 0:
         return np.where(partner >= 0, 1.0, if_loose), 1.0
     best = top_k_of(evidence.affinity.rows, 2)[rows]
     others = np.where(best[:, 0] == partner[rows], best[:, 1], best[:, 0])
     own, runner_up = evidence.hinted[rows], hinted_pairs(evidence.affinity, rows, others[:, None])[:, 0]
-    middle, upper = np.quantile(own, [0.5, 0.84])
+    middle, upper = np.quantile(own[partner[rows] >= 0] if own.any() else own, [0.5, 0.84])
     spread = max(np.sqrt(LOWER_SPREAD) * (upper - middle), 1.0)
     as_true = -((np.maximum(middle - own, 0) / spread) ** 2) / 2 - np.log(spread)
     # Any ratio up to the runner-up's is as likely as another for a false partner.
     as_false = -(np.maximum(own - np.minimum(runner_up, FALSE_SHARE * middle), 0) ** 2) / 2 - np.log(
         max(middle, 2) / 2
     )
-    chances, rate = np.where(partner >= 0, 1.0, if_loose), 0.9
+    chances, rate = np.ones(len(partner)), 0.9
     for _ in range(ROUNDS):
         chances[rows] = expit(logit(rate) + as_true - as_false)
         rate = (chances[rows].sum() + 1) / (len(rows) + 1.01)

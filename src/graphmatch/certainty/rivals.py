@@ -13,18 +13,16 @@ import numpy as np
 import scipy.sparse as sp
 
 from graphmatch.arrays import Array, Sparse, inverse
+from graphmatch.certainty.self_likeness import may_be_symmetric
 from graphmatch.certainty.verdict import lead
-from graphmatch.model.channels import Channels, Side
 from graphmatch.model.likelihood import DECISIVE
 from graphmatch.model.problem import Problem
-from graphmatch.model.top_k import top_k
 from graphmatch.search.attempt import ALIKE, Attempt, given
 from graphmatch.search.fusion import best_subset, differences
 from graphmatch.search.portfolio import Search
-from graphmatch.search.signatures import make_prior, make_signatures, square_sums
 
 # Searches at most. If each has found a rival as good, about `UNSEEN` more are taken to be there.
-ROUNDS, UNSEEN = 4, 10
+ROUNDS, UNSEEN = 4, 7
 # Searching goes on while this share of the evidence has had a rival every time.
 WORTH_A_ROUND = 0.3
 # A rival with this share of the answer's log likelihood ratio may be a mirror image.
@@ -35,8 +33,6 @@ WITHIN = 0.25
 MISFIT = 0.04
 # Few symmetries are exact, so a rival that fits as well as the answer still has only this weight against it.
 RUNNER_UP = 0.8
-# `_self_likeness` is about 0.1 or less in random graphs, and from 0.2 up in symmetric ones.
-SYMMETRIC = 0.16
 
 
 @dataclass(frozen=True)
@@ -50,7 +46,8 @@ def find_rivals(search: Search) -> Rivals:
     """By the solvers that did best on the answer."""
     best, problem, found = search.attempts[0], search.problem, Rivals([], [], [])
     solvers = [attempt.solver for attempt in search.attempts if attempt.solver][: 1 + search.cheap]
-    if best.abandoned or _plainly_alone(search):
+    bounded = problem.like_random and best.evidence.surplus > DECISIVE  # there the surplus bounds chance
+    if best.abandoned or (bounded and not may_be_symmetric(problem, best.partner)):
         return found
     masked, strength = problem.without(best.partner), best.evidence.strength
     unsettled = np.ones(len(strength))
@@ -73,35 +70,6 @@ def find_rivals(search: Search) -> Rivals:
     return found
 
 
-def _plainly_alone(search: Search) -> bool:
-    """On a random pair the surplus bounds chance, and only a symmetry could give a rival.
-
-    Together the two graphs nearly restore the network, in which a symmetry is plain to see.
-    """
-    best, problem = search.attempts[0], search.problem
-    if not problem.like_random or best.evidence.surplus < DECISIVE:
-        return False
-    return (
-        len(problem.channels.a.idx) == 0 or _self_likeness(problem.channels.union(best.partner)) < SYMMETRIC
-    )
-
-
-def _self_likeness(side: Side) -> float:
-    """Of the edges among unusual vertices: the share, beyond chance, that their closest look-alikes have too."""
-    prior = make_prior(make_signatures(Channels(side, side), 5, False), 0.95)
-    ranked = np.argsort(-square_sums(prior.left, prior.gain))
-    rows, pool = np.sort(ranked[: min(side.n // 4 + 16, 1000)]), ranked[: min(side.n // 2 + 16, 4000)]
-    best = pool[top_k(*prior.thin(rows, pool), 2)[0]]
-    image = np.where(best[:, 0] == rows, best[:, 1], best[:, 0])
-    edges = side.matrix(np.ones(len(side.idx), bool))
-    ends = edges[rows][:, rows].tocoo()
-    if ends.nnz == 0:
-        return 0.0
-    i, k = image[ends.row], image[ends.col]
-    by_chance = np.minimum(side.degree[i].astype(float) * side.degree[k] / len(side.idx), 1).sum()
-    return float((np.sum(edges[i, k] & (i != rows[ends.col])) - by_chance) / (ends.nnz - by_chance + 1))
-
-
 def comparable(problem: Problem, answer: Attempt, rival: Attempt) -> Array:
     """Per vertex of a, from 0 to 1: how nearly as good as the answer the rival is in a region around it."""
     from scipy.sparse.csgraph import connected_components
@@ -114,7 +82,7 @@ def comparable(problem: Problem, answer: Attempt, rival: Attempt) -> Array:
     elif len(inside) and len(problem.channels.a.idx):
         second = answer.partner.copy()
         second[inside] = rival.partner[inside]
-        gains, bonds, held = differences(answer.near.posterior, answer.partner, second)
+        gains, bonds, held = differences(answer.near.posterior, answer.partner, second, rewiring=False)
         bonds = bonds.maximum(0)
         chosen = inside[best_subset((gains + WITHIN * held)[inside], bonds[inside][:, inside])]
         within, held = bonds[chosen][:, chosen], held[chosen]
@@ -127,9 +95,9 @@ def comparable(problem: Problem, answer: Attempt, rival: Attempt) -> Array:
         seen = answer.evidence.seen
         edges = np.bincount(region, seen.kept(problem.channels.a)[chosen]) / 2 + 0.5
         weights[chosen] = (rigid * _weight(gap, 2 * (1 - min(seen.survival)) / edges))[region]
-        # Whoever it takes a partner from must have as good a place to go.
+        # Whoever it takes a partner from needs as good a place to go, which this rival may not have found.
         owner = inverse(answer.partner, problem.shape[1])[rival.partner]
-        weights = np.minimum(weights, np.append(weights, 1)[owner])
+        weights *= (1 + 3 * np.append(weights, 1)[owner]) / 4
     return weights
 
 
@@ -142,10 +110,12 @@ def doubts(problem: Problem, answer: Attempt, others: list[Attempt]) -> tuple[Sp
     """The weight of each rival pair against 1 for the answer's, and per vertex that of rivals never seen."""
     weights = sp.csr_array(problem.shape, dtype=np.float32)
     for other in others:
-        found = comparable(problem, answer, other)
-        rows = np.flatnonzero(found > 0.02)
-        weights = weights.maximum(sp.csr_array((found[rows], (rows, other.partner[rows])), problem.shape))
-    endless = np.diff(weights.indptr) >= ROUNDS
-    return RUNNER_UP * weights, UNSEEN * endless * (
-        weights.sum(1) / np.maximum(np.diff(weights.indptr), 1)
-    ) ** 2
+        near = comparable(problem, answer, other)
+        rows = np.flatnonzero(near > 0.02)
+        weights = weights.maximum(sp.csr_array((near[rows], (rows, other.partner[rows])), problem.shape))
+    found = np.diff(weights.indptr)
+    endless = (found >= ROUNDS) * (weights.sum(1) / np.maximum(found, 1))
+    # A region whose rivals ran out is likelier to have been unlucky where those of others did not.
+    return RUNNER_UP * weights, UNSEEN * np.maximum(
+        endless, (found > 0) * endless.sum() / max(np.sum(found > 0), 1)
+    )

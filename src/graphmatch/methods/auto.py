@@ -27,7 +27,8 @@ class Auto:
     def __post_init__(self) -> None:
         if not isinstance(self.effort, Integral) or not 1 <= self.effort <= 5:
             raise InputError(f"effort must be a whole number from 1 to 5, not {self.effort!r}")
-        parse_memory(self.memory)
+        if self.memory != DEFAULT_MEMORY:
+            parse_memory(self.memory)
 
 
 def parse_memory(memory: int | str) -> int:

@@ -220,4 +220,4 @@ def heterogeneity(degree: Array) -> float:
     mean = degree.sum() / len(degree)
     variance = np.square(degree, dtype=float).sum() / len(degree) - mean**2
     share = 1 - mean * (1 - mean / len(degree)) / max(variance, 1e-9)
-    return float(share) if share > EVEN_DEGREES + 2.5 / np.sqrt(len(degree)) else 0.0
+    return float(share) if mean and share > EVEN_DEGREES + 2.5 / np.sqrt(len(degree)) else 0.0

@@ -25,7 +25,7 @@ def fuse(posterior: Posterior, first: Array, second: Array) -> Array:
     heir = np.append(inverse(second, b.n), -1)[first[differing]]
     links = np.ones(np.count_nonzero(heir >= 0), bool), (differing[heir >= 0], heir[heir >= 0])
     count, group = connected_components(sp.csr_array(links, shape=(a.n, a.n)), directed=False)
-    gains, bonds, _ = differences(posterior, first, second)
+    gains, bonds, _ = differences(posterior, first, second, True)
     edges = bonds.tocoo()
     tied = (edges.data != 0) & (group[edges.row] != group[edges.col])
     between = sp.csr_array(
@@ -34,14 +34,19 @@ def fuse(posterior: Posterior, first: Array, second: Array) -> Array:
     return np.where(best_subset(np.bincount(group, gains), between.maximum(0))[group], second, first)
 
 
-def differences(posterior: Posterior, first: Array, second: Array) -> tuple[Array, Sparse, Array]:
+def differences(
+    posterior: Posterior, first: Array, second: Array, rewiring: bool
+) -> tuple[Array, Sparse, Array]:
     """Per vertex: what taking its second partner gains. Per edge: what it costs if only one end does.
 
     And per vertex that differs: its half of the weight of the edges that the first conserves.
+    `rewiring` lets a vertex lose its edges cheaply, which suits a few of them and not a whole region.
     """
     (a, b), differing = posterior.sides, np.flatnonzero(first != second).astype(np.int32)
     gains, bonds, held = np.zeros(a.n), np.zeros(len(a.idx), np.float32), np.zeros(a.n)
-    _compare(differing, a, b, posterior.energy, posterior.affinity, first, second, gains, bonds, held)
+    _compare(
+        differing, a, b, posterior.energy, posterior.affinity, first, second, rewiring, gains, bonds, held
+    )
     return gains, a.matrix(bonds), held
 
 
@@ -77,6 +82,7 @@ def _compare(
     affinity: Affinity,
     first: Array,
     second: Array,
+    rewiring: bool,
     gains: Array,
     bonds: Array,
     held: Array,
@@ -94,6 +100,8 @@ def _compare(
             bonds[edge] = (both + neither - mine - theirs) / 2
             before, after = before + neither, after + both
         held[i] = before / 2
+        if not rewiring:  # so much support that no pair is taken for a rewired one
+            before = after = 1e4
         if second[i] >= 0:
             gains[i] += pair_weight(energy, affinity, i, second[i], after) - after
         if first[i] >= 0:
