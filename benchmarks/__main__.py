@@ -9,6 +9,8 @@ from benchmarks.options import Options
 
 SUITES = (
     "accuracy",
+    "families",
+    "budget",
     "speed",
     "peers",
     "scale",

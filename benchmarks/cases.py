@@ -13,6 +13,7 @@ from benchmarks.options import Options
 from graphmatch import models
 from graphmatch.arrays import Array, Sparse, inverse
 from graphmatch.graph import Graph
+from graphmatch.io import as_hints
 
 # Real networks on which nothing in the engine is tuned.
 HELD_OUT = (
@@ -64,7 +65,7 @@ class Case:
     @property
     def whole_truth(self) -> bool:
         """Whether -1 in the truth means "has no partner", rather than "unknown"."""
-        return not self.source.startswith("pairs")
+        return not self.source.startswith(("pairs", "proteins"))
 
     def instance(self, options: Options, seed: int) -> Instance:
         rng = np.random.default_rng(seed)
@@ -118,6 +119,19 @@ def real(name: str, features: bool = False) -> Case:
 def worms(first: int, second: int, seeded: bool = False) -> Case:
     name = f"worms {first} and {second}" + ", 4 seeds" * seeded
     return Case(name, partial(_worms, ages=(first, second), seeded=seeded), "cohorts/witvliet")
+
+
+def best_hits(name: str) -> Case:
+    """Two protein networks with their scores. The reciprocal best hits stand in for the truth."""
+    return Case(f"{name} with scores, reciprocal best hits", _best_hits, f"proteins/{name}")
+
+
+def _best_hits(folder, rng):
+    a, b = read(folder / "a.tsv.gz"), read(folder / "b.tsv.gz")
+    scores = as_hints(a, b, similarity=folder / "scores.tsv.gz").similarity
+    best = scores.argmax(1)
+    mutual = (scores.argmax(0)[best] == np.arange(a.n_vertices)) & (np.diff(scores.indptr) > 0)
+    return Instance(a, b, np.where(mutual, best, -1), similarity=scores).shuffled(rng)
 
 
 def _worms(folder, ages, seeded, rng):

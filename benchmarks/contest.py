@@ -33,6 +33,11 @@ def best_of(result: Result, tool: str) -> Result | None:
     return best(runs) if (runs := runs_of(result, tool)) else None
 
 
+def answered(result: Result) -> bool:
+    """A peer that timed out gave no answer, and there is no lead over that."""
+    return any(run["accuracy"] is not None for run in result["peers"])
+
+
 def lead(result: Result) -> float:
     return result["ours"]["accuracy"] - score(best(result["peers"]))
 
@@ -50,7 +55,7 @@ def run_cells(result: Result) -> dict[str, str]:
 
 
 def verdict_cells(result: Result) -> dict[str, str]:
-    if not result["peers"]:
+    if not answered(result):
         return {}
     times = speed_up(result)
     return {

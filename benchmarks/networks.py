@@ -1,7 +1,7 @@
 """Directed, weighted, unequal and partly known networks, and what seeds add."""
 
-from benchmarks.cases import Case, er, real, regular
-from benchmarks.contest import best_of, contest, lead, run_cells
+from benchmarks.cases import Case, best_hits, er, real, regular
+from benchmarks.contest import answered, best_of, contest, lead, run_cells
 from benchmarks.options import Options
 from benchmarks.peer_runner import score
 from benchmarks.pictures import line, panels
@@ -17,6 +17,11 @@ TARGETS = [
     Target(real("celegans-herm-male"), 0.66, 0.80),
     Target(real("larva-subset-lr"), 0.83, 0.90),
     Target(real("wikipedia-en-fr"), 0.58, 0.70),
+    Target(real("foursquare-twitter").seeded(320), 0.40, 0.48, pairs=2),
+    Target(real("foursquare-twitter").seeded(100), 0.25, pairs=2),
+    Target(real("foursquare-twitter").seeded(30), goal=0.25, pairs=2),
+    Target(real("phone-email").seeded(200), 0.27, 0.40),
+    Target(best_hits("mouse-rat"), 0.8, pairs=1),
 ]
 RANDOM = [
     Target(regular(500, 10, 0.10), 0.99, pairs=5, mean=True),
@@ -29,7 +34,6 @@ RANDOM = [
 SEEDED = [
     real(name).seeded(seeds)
     for name, counts in [
-        ("foursquare-twitter", (20, 100, 400)),
         ("wikipedia-en-fr", (5, 20, 100, 400)),
         ("celegans-herm-male", (5, 20, 50, 100, 200)),
     ]
@@ -42,7 +46,7 @@ def measure_seeded(case: Case, options: Options) -> Result:
 
 
 def seeded_cells(case: Case, result: Result) -> dict[str, str]:
-    ahead = marked(f"{lead(result):+.3f}", lead(result) > 0) if result["peers"] else ""
+    ahead = marked(f"{lead(result):+.3f}", lead(result) > 0) if answered(result) else ""
     return run_cells(result) | {"Lead": ahead}
 
 

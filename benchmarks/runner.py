@@ -5,16 +5,19 @@ import multiprocessing
 import os
 import platform
 import re
+import subprocess
 import time
 import traceback
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from dataclasses import replace
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 
 from benchmarks.options import ROOT, NeedsData, Options
 from benchmarks.ours import warm_up
+from benchmarks.release import RELEASE
 from benchmarks.tables import Result, Table, markdown, rewrite
 from graphmatch.native.runtime import available_cores
 
@@ -69,7 +72,7 @@ def attempt(measure, case, options: Options) -> Result | str | None:
     """The row's figures, None when it is skipped, or its error: one bad row must not end a long run."""
     try:
         warm_up()
-        return {**measure(case, options), "machine": machine()}
+        return {**measure(case, options), "machine": machine(), "commit": commit()}
     except NeedsData:
         return None
     except Exception:
@@ -102,8 +105,20 @@ def publish(suite: str, table: Table, results: dict[str, Result]) -> None:
         parts.append(f"![{table.name}](images/{table.name}.png)")
     rows = [{table.heading: name, **table.cells(table.cases[name], row)} for name, row in results.items()]
     machines = " and ".join(sorted({row["machine"] for row in results.values()}))
-    parts += [markdown(rows), table.note(results) if table.note else "", f"Suite `{suite}`, on {machines}."]
+    commits = " and ".join(sorted({row.get("commit", RELEASE) for row in results.values()}))
+    parts += [
+        markdown(rows),
+        table.note(results) if table.note else "",
+        f"Suite `{suite}` at {commits}, on {machines}.",
+    ]
     rewrite(DOCS / table.page, table.name, "\n\n".join(filter(None, parts)))
+
+
+@cache
+def commit() -> str:
+    """Of the last change to the source."""
+    log = ["git", "log", "-1", "--format=%h", "--", "src"]
+    return subprocess.run(log, cwd=ROOT, capture_output=True, text=True).stdout.strip() or "no commit"
 
 
 def machine() -> str:

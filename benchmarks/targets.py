@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from benchmarks.cases import Case, Instance
+from benchmarks.cases import HELD_OUT, Case, Instance
 from benchmarks.options import Options
 from benchmarks.ours import timed_match
 from benchmarks.peer_runner import SOLVED
@@ -53,6 +53,7 @@ def cells(target: Target, result: Result) -> dict[str, str]:
     found = result["accuracy"]
     accuracy = np.mean(found) if target.mean or target.case.source else np.median(found)
     row = {
+        "Held out": "yes" * any(name in target.case.source for name in HELD_OUT),
         "Accuracy": f"{accuracy:.3f}",
         "Floor": accuracy_bound(accuracy, target.floor),
         "Goal": accuracy_bound(accuracy, target.goal),

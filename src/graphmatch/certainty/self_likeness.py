@@ -11,7 +11,7 @@ import numpy as np
 from graphmatch.arrays import Array
 from graphmatch.model.channels import Channels, Side
 from graphmatch.model.matrices import Part
-from graphmatch.model.points import Points, correlated
+from graphmatch.model.points import correlated
 from graphmatch.model.problem import Problem
 from graphmatch.model.top_k import top_k
 from graphmatch.search.signatures import make_prior, make_signatures, square_sums
@@ -25,7 +25,7 @@ SURVIVAL, DEPTH = 0.95, 5
 
 def may_be_symmetric(problem: Problem, partner: Array) -> bool:
     if matrices := problem.sources.matrices:
-        return _of_matrix(matrices.parts[0], partner) > SYMMETRIC
+        return _of_matrix(matrices.parts[0], partner) > min(SYMMETRIC, len(partner) ** -0.5)
     return len(problem.channels.a.idx) > 0 and _of_graph(problem.channels.union(partner)) > SYMMETRIC
 
 
@@ -51,10 +51,9 @@ def _of_matrix(part: Part, partner: Array) -> float:
     while len(walks) < DEPTH:
         walks[-1] = (walks[-1] - walks[-1].mean(0)) / (walks[-1].std(0) + 1e-9)
         walks.append(both @ walks[-1] / np.float32(len(both) ** 0.5))
-    z = Points.whitened(np.hstack(walks), np.hstack(walks)[:0]).a
-    image = _closest_other(
-        correlated(z, z, np.full(z.shape[1], SURVIVAL**3)).thin(rows[:200]), rows[:200], rows
-    )
+    z = np.linalg.qr(np.hstack(walks))[0] * np.float32(len(both) ** 0.5)  # each keeps only what is new in it
+    rho = SURVIVAL ** (2 * (np.arange(DEPTH)[:, None] + [1, 2, 3]).ravel()[: z.shape[1]])
+    image = _closest_other(correlated(z, z, rho).thin(rows[:200]), rows[:200], rows)
     ours, theirs = both[:200, :200], both[image][:, image]
     return float(np.vdot(ours, theirs) / (np.vdot(ours, ours) + 1e-9))
 
