@@ -44,6 +44,7 @@ class Answer(NamedTuple):
     partner: Array
     assessment: Assessment
     verdict: Verdict
+    likely: Array | None = None  # the pairs that are not mere guesses
 
 
 def answer_copy(problem: Problem, partner: Array, log_ways: float) -> Answer:
@@ -88,7 +89,9 @@ def answer(search: Search, rng: np.random.Generator) -> Answer:
     survival = evidence.seen.survival if correlation is None else (correlation, correlation)
     chances, overlap = at_pairs(candidates, partner), min(overlap, *problem.shape)
     assessment = assess(problem.seeds, partner, chances, candidates, verdict, survival, overlap)
-    return Answer(partner, replace(assessment, doubted=doubted, correlation=correlation), verdict)
+    return Answer(
+        partner, replace(assessment, doubted=doubted, correlation=correlation), verdict, best.partner
+    )
 
 
 def _sampled(

@@ -26,6 +26,8 @@ WIDEST = 300
 FALSE_SHARE, FALSE_STRENGTH = 0.7, 15.0
 # True pairs' shares spread this many times as much below their mean as above, and never less than the second.
 LOWER_SPREAD, LEAST_SPREAD = 2.5, 0.025
+# The share of true pairs that changed most of their edges, and how far one must still lead its runner-up.
+REWIRED, WELL_AHEAD = 0.1, 1.2
 ROUNDS = 12
 
 
@@ -54,6 +56,9 @@ def presence(problem: Problem, partner: Array, evidence: Evidence, if_loose: Arr
         offered = part_a * near[0][tested] + (1 - part_a) * near[1][partner[tested]] + 1e-3
         share = (true @ kept + 0.5) / (true @ offered + 1)
         as_true = _log_chance(kept, offered, share, _strength(kept, offered, share, true))
+        # A true pair may also have changed most of its edges, if it is still well ahead of its runner-up.
+        rewired = np.log(REWIRED) + _log_chance(kept, offered, 0.5, 2.0)
+        as_true = np.where(kept > WELL_AHEAD * runner_up * offered, np.logaddexp(as_true, rewired), as_true)
         false_share = (FALSE_STRENGTH * np.minimum(runner_up, FALSE_SHARE * share) + 0.5) / (
             FALSE_STRENGTH + 1
         )

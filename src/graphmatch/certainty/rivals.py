@@ -17,6 +17,7 @@ from graphmatch.certainty.self_likeness import may_be_symmetric
 from graphmatch.certainty.verdict import lead
 from graphmatch.model.likelihood import DECISIVE
 from graphmatch.model.problem import Problem
+from graphmatch.search.annealing import ANNEAL
 from graphmatch.search.attempt import ALIKE, Attempt, given
 from graphmatch.search.fusion import best_subset, differences
 from graphmatch.search.portfolio import Search
@@ -52,8 +53,14 @@ def find_rivals(search: Search) -> Rivals:
     masked, strength = problem.without(best.partner), best.evidence.strength
     unsettled = np.ones(len(strength))
     for turn in range(ROUNDS):
-        tried = search.attempt(masked, solvers, like=best)
+        tried = search.attempt(masked, solvers, None if search.cheap else ANNEAL[:1], like=best)
         rival = max(tried, key=lambda attempt: attempt.evidence.strength.sum())
+        if (
+            not search.cheap
+            and rival.beliefs is None
+            and 2 * rival.evidence.log_ratio > best.evidence.log_ratio
+        ):
+            [rival] = search.attempt(masked, [given(rival.partner)], ANNEAL[1:], like=best)  # worth finishing
         found.forbidden.append(rival)
         if rival.abandoned:
             break

@@ -83,7 +83,8 @@ def hopeless(problem: Problem, partner: Array) -> bool:
     if problem.like_random or len(problem.channels.a.idx) < WORTH_GIVING_UP:
         return False
     cost = np.count_nonzero((partner >= 0) & (problem.seeds < 0)) * np.log(problem.shape[1])
-    return bool(weigh(problem, partner).surplus < -HOPELESS_SHORTFALL * cost)
+    found = weigh(problem, partner)
+    return bool(found.surplus < -HOPELESS_SHORTFALL * cost and found.by_sources < found.by_edges)
 
 
 def best_surplus(problem: Problem, partner: Array, whole: Evidence) -> float:

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 
 from graphmatch.errors import LimitError
 from graphmatch.graph import Graph
+from graphmatch.hints import Hints
 from graphmatch.model.problem import Problem
 from graphmatch.search.dense_messages import buffer_bytes
 
 # The few-candidates form's peak, fitted to runs from 10^5 to 10^7 vertices, and the interpreter's own.
 BYTES_PER_VERTEX = 420
 BYTES_PER_HALF_EDGE = 16
+BYTES_PER_FEATURE = 56
 # A pair of full matrices needs this many float32 matrices, for each of its channels.
 FULL_BUFFERS = 24
 # What one all-pairs sweep costs per pair of vertices, in about nanoseconds.
@@ -20,7 +22,7 @@ PER_PAIR, PER_KIND, PER_NEIGHBOUR = 2.5, 3.0, 0.04
 LARGEST_SIDE = 3000
 
 
-def check_memory(a: Graph, b: Graph, memory: int) -> int:
+def check_memory(a: Graph, b: Graph, hints: Hints, memory: int) -> int:
     """What is left of `memory` for optional stages. Raises `LimitError` if the job cannot fit."""
     entries = sum(layer.nnz for graph in (a, b) for layer in graph.layers)
     if a.weighted and all(2 * g.layers[0].nnz > g.n_vertices**2 for g in (a, b)):
@@ -28,6 +30,10 @@ def check_memory(a: Graph, b: Graph, memory: int) -> int:
     else:
         per_entry = BYTES_PER_HALF_EDGE * (6 if a.weighted or a.directed or len(a.layers) > 1 else 1)
         needed = BYTES_PER_VERTEX * (a.n_vertices + b.n_vertices) + per_entry * entries
+    if hints.features is not None:
+        needed += BYTES_PER_FEATURE * sum(side.numeric.size for side in hints.features)
+    if hints.similarity is not None:
+        needed += BYTES_PER_HALF_EDGE * hints.similarity.size
     if needed > memory:
         raise LimitError(
             f"these graphs need about {_in_words(needed)} of memory, and the budget is {_in_words(memory)}: "
@@ -59,7 +65,7 @@ class Plan:
         return 2 * buffer_bytes(n_a, n_b, problem.channels.n_kinds) < self.spare_memory
 
     def fits_core(self, problem: Problem, size: int) -> bool:
-        return buffer_bytes(size, size, problem.channels.n_kinds) < self.spare_memory
+        return 2 * buffer_bytes(size, size, problem.channels.n_kinds) < self.spare_memory
 
     def fits_signatures(self, problem: Problem, edges: int) -> bool:
         """Each edge more makes about two and a half times as many trees."""

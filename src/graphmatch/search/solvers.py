@@ -8,6 +8,7 @@ import numpy as np
 
 from graphmatch.arrays import Array, inverse
 from graphmatch.hints import with_seeds
+from graphmatch.model.affinity import hinted_pairs
 from graphmatch.model.channels import Channels
 from graphmatch.model.likelihood import best_surplus, weigh
 from graphmatch.model.problem import Problem
@@ -25,6 +26,8 @@ from graphmatch.search.sparse_bp import spread_beliefs
 
 # Trees of up to this many edges make a signature, and this many vertices are compared all against all.
 TREE_EDGES, UNUSUAL = 6, 4000
+# A rival may always make this many visits, which take a tenth of a second.
+FEWEST_VISITS = 20_000
 
 
 class Solvers:
@@ -61,7 +64,16 @@ class Solvers:
         """Belief propagation with a few candidates, from `count` unusual vertices and the pairs of `start`."""
         signature = signature or self._usual
         prior, guesses = self._prior(*signature), self._guesses(count, *signature)
-        return lambda problem, _: spread_beliefs(problem, schedule, prior, guesses.best(problem), start)
+        took: list[int] = []
+
+        def solve(problem: Problem, _: np.random.Generator) -> Array:
+            # A rival as good as the answer grows as fast. A poor one would creep on for long.
+            most = max(took[0], FEWEST_VISITS) if took else np.inf
+            partner, visits = spread_beliefs(problem, schedule, prior, guesses.best(problem), start, most)
+            took.append(visits)
+            return partner
+
+        return solve
 
     def dense(self, schedule: Schedule, walks: bool = True) -> Solver:
         """Belief propagation over all pairs, which works out the trees itself."""
@@ -94,7 +106,7 @@ class Solvers:
                 and best_surplus(problem, partner, weigh(problem, partner)) < 0
             ):
                 return problem.seeds.copy()
-            return spread_beliefs(problem, CREEP, prior, np.full_like(partner, -1), partner)
+            return spread_beliefs(problem, CREEP, prior, np.full_like(partner, -1), partner)[0]
 
         return solve
 
@@ -108,8 +120,11 @@ class Solvers:
 
 
 def by_hints(problem: Problem, _: np.random.Generator) -> Array:
-    """The assignment on features and scores alone."""
-    return pair_by_sources(problem, problem.assumed, problem.seeds, np.flatnonzero(problem.seeds < 0))
+    """The assignment on features and scores alone, where they favour a pair at all."""
+    rows = np.flatnonzero(problem.seeds < 0)
+    partner = pair_by_sources(problem, problem.assumed, problem.seeds, rows)
+    partner[rows[hinted_pairs(problem.assumed, rows, partner[rows, None])[:, 0] < np.log(2)]] = -1
+    return partner
 
 
 def _refitted(problem: Problem, partner: Array) -> Array:

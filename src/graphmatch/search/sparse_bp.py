@@ -38,9 +38,14 @@ NEARLY_ALL, MOST, STALLED = 0.99, 0.9, 1.02
 
 
 def spread_beliefs(
-    problem: Problem, schedule: Schedule, prior: Prior, guess: Array, start: Array | None = None
-) -> Array:
-    """A partial matching, grown from a `guess` for some vertices and from the pairs of `start`."""
+    problem: Problem,
+    schedule: Schedule,
+    prior: Prior,
+    guess: Array,
+    start: Array | None = None,
+    most_visits: float = np.inf,
+) -> tuple[Array, int]:
+    """A partial matching, grown from a `guess` for some vertices and from the pairs of `start`; and the visits made."""
     n_a, n_b = problem.shape
     noise, affinity = Noise.assumed(problem.channels, schedule.survival), problem.assumed
     guesses, held = first_guesses(problem, guess)
@@ -66,7 +71,7 @@ def spread_beliefs(
         )
         before, sure = history[-1], int(np.count_nonzero(state.belief > SURE))
         history.append(sure)
-        if sure > NEARLY_ALL * min(n_a, n_b):
+        if sure > NEARLY_ALL * min(n_a, n_b) or beliefs.visits > most_visits:
             break
         if hurry and sure < SLOWED * before:
             hurry = False
@@ -81,9 +86,9 @@ def spread_beliefs(
         if sweep > schedule.patience and (sweep + 1).bit_count() == 1:
             firm = with_seeds(firm_pairs(state.best, state.belief, n_b, SURE), problem.seeds)
             if hopeless(problem, firm):
-                return firm
+                return firm, beliefs.visits
         if sure > schedule.measure_from * min(n_a, n_b) and (sweep + 1) % MEASURE_EVERY == 0:
             noise, affinity = measure(problem, firm_pairs(state.best, state.belief, n_b))
             if (sweep + 1).bit_count() == 1:  # ever more rarely, since the rates change ever less
                 beliefs.wake_all()
-    return with_seeds(firm_pairs(state.best, state.belief, n_b, 0.3), problem.seeds)
+    return with_seeds(firm_pairs(state.best, state.belief, n_b, 0.3), problem.seeds), beliefs.visits

@@ -72,7 +72,7 @@ def match(
 
         def run(a: Graph, b: Graph) -> Matching:
             job = _Job(a, b, notes, settings)
-            return job.run("auto", _engine(job, settings), hints, rng, threads)
+            return job.run("auto", _engine(job, hints, settings), hints, rng, threads)
 
         result = direction.decide(first.graph, second.graph, run)
         return replace(result, assessment=None) if confidence is False else result
@@ -82,7 +82,7 @@ def match(
 
     def solve_named(s: _Shuffled) -> tuple[Array, Assessment | None]:
         if isinstance(settings, methods.QuadraticAssignment):
-            start = _engine(job, settings)(s)[0] if settings.wants_start(s.a, s.b) else None
+            start = _engine(job, hints, settings)(s)[0] if settings.wants_start(s.a, s.b) else None
             indices = settings.optimize(s.a, s.b, s.hints, start, s.rng)
         else:
             indices = settings.solve(s.a, s.b, s.hints.seeds, s.rng)
@@ -135,12 +135,12 @@ def _hints_used(hints: Hints) -> tuple[str, ...]:
 
 
 def _engine(
-    job: _Job, settings: methods.Auto | methods.QuadraticAssignment
+    job: _Job, hints: Hints, settings: methods.Auto | methods.QuadraticAssignment
 ) -> Callable[[_Shuffled], tuple[Array, Assessment]]:
     from graphmatch.search.plan import Plan, check_memory
     from graphmatch.tasks.solve import solve
 
-    plan = Plan(settings.effort, check_memory(*job.compared, parse_memory(settings.memory)))
+    plan = Plan(settings.effort, check_memory(*job.compared, hints, parse_memory(settings.memory)))
     return lambda s: solve(*common_ground(s.a, s.b)[:2], s.hints, plan, s.rng)
 
 

@@ -44,22 +44,34 @@ def solve(
         found = _answer(*wired.reduced(hints), plan, rng, None)
         return wired.restored(found.partner, found.assessment, hints.seeds)
     found = _answer(a, b, hints, plan, rng, known)
-    by_edges, assessment = bool(found.verdict.by_edges > 1), found.assessment
-    if hinted and not by_edges and a.n_edges and b.n_edges:
-        # Edges that agree only by chance pull the hints' pairs apart. The hints' own answer tests them fairly.
-        alone = _answer(edgeless(a), edgeless(b), hints, plan, rng, None)
-        tested = weigh(Problem.prepare(a, b, Hints(np.full_like(hints.seeds, -1))), alone.partner)
-        graded = (
-            hints.features is None or hints.features[0].numeric.size > 0
-        )  # labels alone leave ties to the edges
-        if tested.log_ratio < 0 and (alone.verdict.related or (graded and not found.verdict.related)):
-            found = alone
-            assessment = replace(alone.assessment, survival=_survival(a, b, alone.partner))
-    if hinted:
-        verdict, full = found.verdict, assessment.correlation is not None
-        carried = ("edges",) * (by_edges or full) + ("hints",) * bool(verdict.by_sources > 1 and not full)
-        assessment = replace(assessment, carried_by=carried or ("together",))
-    return found.partner, assessment
+    if not hinted:
+        return found.partner, found.assessment
+    if found.verdict.by_edges <= 1 and a.n_edges and b.n_edges:
+        found = _on_hints(found, a, b, hints, plan, rng)
+    verdict, full = found.verdict, found.assessment.correlation is not None
+    carried = ("edges",) * bool(verdict.by_edges > 1 or full) + ("hints",) * bool(
+        verdict.by_sources > 1 and not full
+    )
+    return found.partner, replace(found.assessment, carried_by=carried or ("together",))
+
+
+def _on_hints(
+    joint: Answer, a: Graph, b: Graph, hints: Hints, plan: Plan, rng: np.random.Generator
+) -> Answer:
+    """Edges that agree only by chance pull the hints' pairs apart. The hints' own answer tests them fairly."""
+    if joint.assessment.correlation is not None and joint.verdict.related:
+        return joint
+    alone = _answer(edgeless(a), edgeless(b), hints, plan, rng, None)
+    if weigh(Problem.prepare(a, b, Hints(np.full_like(hints.seeds, -1))), alone.partner).log_ratio > 0:
+        if not joint.verdict.related:
+            joint = _answer(a, b, hints, plan, rng, alone.likely)
+        if joint.verdict.related:
+            return joint
+    # Labels alone leave ties, which the edges may as well settle.
+    graded = hints.features is None or hints.features[0].numeric.size > 0
+    if alone.verdict.related or (graded and not joint.verdict.related):
+        return alone._replace(assessment=replace(alone.assessment, survival=_survival(a, b, alone.partner)))
+    return joint
 
 
 def judge(
@@ -99,7 +111,7 @@ def _answer(
         search.add([simpler], rounds=QUENCH)
     if not (places or search.succeeded()):
         places = _places(problem, a, b, hints, search)
-    partner, assessment, verdict = answer(search, rng)
+    partner, assessment, verdict, likely = answer(search, rng)
     # Without a match the likeliest pairs are noise, and the best overlap is of more use.
     if not verdict.related or small <= FEW_VERTICES and not problem.hinted:
         places = places or _places(problem, a, b, hints, search)
@@ -110,7 +122,7 @@ def _answer(
         places or len(problem.channels.a.idx) != a.skeleton.nnz
     ):  # or missing edges were compared
         assessment = replace(assessment, survival=_survival(a, b, partner))
-    return Answer(partner, assessment, verdict)
+    return Answer(partner, assessment, verdict, likely)
 
 
 def _places(problem: Problem, a: Graph, b: Graph, hints: Hints, search: Search) -> list[Array]:
