@@ -17,7 +17,7 @@ from graphmatch.certainty.orphans import presence
 from graphmatch.certainty.rivals import doubts, find_rivals
 from graphmatch.certainty.rounding import complete, decide
 from graphmatch.certainty.twins import hidden_twins
-from graphmatch.certainty.verdict import CERTAIN, Verdict, judge
+from graphmatch.certainty.verdict import CERTAIN, Verdict, judge, lead
 from graphmatch.model.likelihood import weigh
 from graphmatch.model.problem import Problem
 from graphmatch.native.runtime import each
@@ -44,7 +44,6 @@ class Answer(NamedTuple):
     partner: Array
     assessment: Assessment
     verdict: Verdict
-    likely: Array | None = None  # the pairs that are not mere guesses
 
 
 def answer_copy(problem: Problem, partner: Array, log_ways: float) -> Answer:
@@ -54,7 +53,8 @@ def answer_copy(problem: Problem, partner: Array, log_ways: float) -> Answer:
     return Answer(partner, replace(assessment, log_ways=log_ways), CERTAIN)
 
 
-def answer(search: Search, rng: np.random.Generator) -> Answer:
+def answer(search: Search, rng: np.random.Generator, unused: Problem | None = None) -> Answer:
+    """`unused` has edges that the search left out, which may still bear its answer out."""
     problem, rivals = search.problem, find_rivals(search)
     pool, weights = _pool(
         problem, sorted(search.attempts + rivals.lifted, key=lambda found: -found.evidence.surplus)
@@ -62,6 +62,9 @@ def answer(search: Search, rng: np.random.Generator) -> Answer:
     best = pool[0]
     others = [found for found in search.attempts if not found.abandoned and found.agreement(best) <= ALIKE]
     verdict = judge(problem, best, rivals.forbidden, others)
+    if unused and rivals.forbidden:
+        ours, theirs = (weigh(unused, found.partner) for found in (best, rivals.forbidden[0]))
+        verdict = replace(verdict, together=lead(ours, replace(theirs, naming=ours.naming)))
     start, partner, marginals = _sampled(problem, pool, weights, search.plan.effort, rng)
     evidence = best.evidence if np.array_equal(partner, best.partner) else weigh(problem, partner)
 
@@ -89,9 +92,7 @@ def answer(search: Search, rng: np.random.Generator) -> Answer:
     survival = evidence.seen.survival if correlation is None else (correlation, correlation)
     chances, overlap = at_pairs(candidates, partner), min(overlap, *problem.shape)
     assessment = assess(problem.seeds, partner, chances, candidates, verdict, survival, overlap)
-    return Answer(
-        partner, replace(assessment, doubted=doubted, correlation=correlation), verdict, best.partner
-    )
+    return Answer(partner, replace(assessment, doubted=doubted, correlation=correlation), verdict)
 
 
 def _sampled(

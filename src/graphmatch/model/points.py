@@ -109,10 +109,11 @@ class Points:
         gaps *= np.sqrt(np.minimum(4 * typical / (sizes + 1e-12), 1) / 2)[
             :, None
         ]  # wrong pairs lie far apart
-        pull = ASSUMED_PAIRS * mixed
-        prior = pull * typical * assumed
-        noise = (np.square(gaps).sum(0) + prior) / (len(rows) + pull)
-        spread = gaps[:, :mixed].T @ gaps[:, :mixed] + np.diag(prior[:mixed])
-        noise[:mixed], axes = np.linalg.eigh(spread / (len(rows) + pull))
+        noise = np.square(gaps).mean(0)
+        noise[:mixed], axes = np.linalg.eigh(gaps[:, :mixed].T @ gaps[:, :mixed] / len(rows))
+        assumed[:mixed] = assumed[:mixed] @ np.square(axes)
+        # Few pairs leave the assumed shape standing. In the log, so that one useless axis blurs no other.
+        pull, noise = 1 / (1 + len(rows) / (ASSUMED_PAIRS * mixed)), np.maximum(noise, 1e-6 * typical)
+        noise = noise ** (1 - pull) * (typical * assumed) ** pull
         a, b = (np.hstack([z[:, :mixed] @ axes.astype(np.float32), z[:, mixed:]]) for z in (self.a, self.b))
         return correlated(a, b, np.clip(1 - noise, 1e-3, 1 - 1e-6))

@@ -125,8 +125,8 @@ def _balance_loose(
     paired = n_a - len(loads[0])
     odds_a, odds_b = (np.exp(np.maximum(load[:: 1 + len(load) // 4096], -60), dtype=float) for load in loads)
     per_a, per_b = len(loads[0]) / max(len(odds_a), 1), len(loads[1]) / max(len(odds_b), 1)
-    hidden, pull_b = float(min(len(loads[0]), len(loads[1]))), 0.0
-    for _ in range(OVERLAP_ROUNDS if hidden else 1):
+    hidden, pull_b = 0.0, 0.0  # having no partner is the default, and overlap is earned
+    for _ in range(OVERLAP_ROUNDS if len(loads[0]) and len(loads[1]) else 1):
         log_odds = pair_log_odds(n_a, n_b, paired + hidden)
         pull_b = pull_b or np.exp(log_odds / 2)
         pull_a = np.exp(log_odds + likeness) * per_b * np.sum(odds_b / (1 + odds_b * pull_b)) + 1e-30

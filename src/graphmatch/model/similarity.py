@@ -13,6 +13,9 @@ from graphmatch.model.top_k import top_k_of
 
 # Levels for each halving of the share of scores that are as high. They must fit in a byte.
 STEPS = 8
+# The share of a matching's pairs that is taken out of those scored by chance. Any full matrix has a best
+# matching, so taking out all would make every one look decisive.
+TRUE_SHARE = 0.7
 # The levels of a pair that is not listed, and of the lowest score of a list.
 UNLISTED, LOWEST = 0, 1
 
@@ -25,7 +28,7 @@ class Similarity:
     @classmethod
     def prepare(cls, given: Array | Sparse) -> Similarity:
         listed = sp.csr_array(given).sorted_indices() if sp.issparse(given) else None
-        scores = np.ravel(given) if listed is None else listed.data
+        scores = _centred(given).ravel() if listed is None else listed.data
         ranked = np.sort(scores)
         as_high = (len(ranked) * 0.5 ** (np.arange(1, 254 - STEPS) / STEPS)).astype(int)
         levels = (STEPS + np.searchsorted(ranked[len(ranked) - 1 - as_high[as_high > 0]], scores)).astype(
@@ -50,7 +53,10 @@ class Similarity:
         halving = np.where(level == LOWEST, len(rows) == 0, level // STEPS)
         total, true, centres = (np.bincount(halving, x) for x in (self.counts, seen, level * self.counts))
         curve = fit_ratios(
-            centres / np.maximum(total, 1), np.maximum(total - true, 0), true, 1 / max(self.levels.shape)
+            centres / np.maximum(total, 1),
+            total - (1 if sp.issparse(self.levels) else TRUE_SHARE) * true,
+            true,
+            1 / max(self.levels.shape),
         )
         ratios = np.interp(level, *curve).astype(np.float32)
         if len(rows):
@@ -68,3 +74,11 @@ class Similarity:
         best = np.full((self.levels.shape[0], count), -1, np.int32)
         best[rows[rank < count], rank[rank < count]] = self.levels.indices[order[rank < count]]
         return best
+
+
+def _centred(scores: Array) -> Array:
+    """What a whole row or column scores says nothing of who its partner is."""
+    if min(scores.shape) < 20:
+        return scores
+    scores = scores - np.partition(scores, -10, axis=1)[:, [-10]]  # near the top, where it matters
+    return np.asarray(scores - np.partition(scores, -10, axis=0)[-10])

@@ -49,7 +49,11 @@ class Search:
         self.cheap = self.cost < 10 * TRIVIAL_COST
         self.large = len(problem.channels.a.idx) > LARGE_HALF_EDGES
         # Edges of random graphs decide at once. All else needs its rates fitted over several rounds.
-        self.rounds = QUENCH if problem.like_random else ANNEAL
+        self.rounds = (
+            QUENCH
+            if problem.like_random and (problem.sources.matrices or len(problem.channels.a.idx))
+            else ANNEAL
+        )
         self.attempts: list[Attempt] = []  # best first
 
     def run(self) -> list[Attempt]:
@@ -57,7 +61,7 @@ class Search:
         if problem.sources.matrices:
             steps = self._matrix_steps()
         elif len(problem.channels.a.idx) == 0 or len(problem.channels.b.idx) == 0:
-            steps, self.rounds = [Step(lambda _: [by_hints])], ANNEAL
+            steps = [Step(lambda _: [by_hints])]
         else:
             steps = self._random_steps() if problem.like_random else self._structured_steps()
         for step in steps:

@@ -21,6 +21,7 @@ from graphmatch.search.annealing import QUENCH
 from graphmatch.search.attempt import Solver, given
 from graphmatch.search.exact import find_copy
 from graphmatch.search.overlap import best_overlaps
+from graphmatch.search.plain_assignment import plain_assignments
 from graphmatch.search.plan import Plan
 from graphmatch.search.portfolio import Search
 from graphmatch.search.solvers import as_copy
@@ -61,12 +62,10 @@ def _on_hints(
     """Edges that agree only by chance pull the hints' pairs apart. The hints' own answer tests them fairly."""
     if joint.assessment.correlation is not None and joint.verdict.related:
         return joint
-    alone = _answer(edgeless(a), edgeless(b), hints, plan, rng, None)
-    if weigh(Problem.prepare(a, b, Hints(np.full_like(hints.seeds, -1))), alone.partner).log_ratio > 0:
-        if not joint.verdict.related:
-            joint = _answer(a, b, hints, plan, rng, alone.likely)
-        if joint.verdict.related:
-            return joint
+    edges = Problem.prepare(a, b, Hints(np.full_like(hints.seeds, -1)))
+    alone = _answer(edgeless(a), edgeless(b), hints, plan, rng, None, edges)
+    if joint.verdict.related and weigh(edges, alone.partner).log_ratio > 0:
+        return joint
     # Labels alone leave ties, which the edges may as well settle.
     graded = hints.features is None or hints.features[0].numeric.size > 0
     if alone.verdict.related or (graded and not joint.verdict.related):
@@ -86,7 +85,13 @@ def judge(
 
 
 def _answer(
-    a: Graph, b: Graph, hints: Hints, plan: Plan, rng: np.random.Generator, known: Array | None
+    a: Graph,
+    b: Graph,
+    hints: Hints,
+    plan: Plan,
+    rng: np.random.Generator,
+    known: Array | None,
+    unused: Problem | None = None,
 ) -> Answer:
     problem = Problem.prepare(a, b, hints)
     search, full = Search(problem, plan, rng), problem.sources.matrices is not None
@@ -99,6 +104,8 @@ def _answer(
         search.add([as_copy], rounds=((),))
     if known is not None:
         search.add([given(known)], repeatable=False)
+    plain = [] if full or len(problem.channels.a.idx) else list(plain_assignments(hints, *problem.shape))
+    search.add([given(problem.sources.mask.kept(partner)) for partner in plain], repeatable=False)
     small, large = sorted(problem.shape)
     places = _places(problem, a, b, hints, search) if large >= 2 * small else []
     if places and not problem.hinted and is_piece(a, b, places[0]):
@@ -111,10 +118,10 @@ def _answer(
         search.add([simpler], rounds=QUENCH)
     if not (places or search.succeeded()):
         places = _places(problem, a, b, hints, search)
-    partner, assessment, verdict, likely = answer(search, rng)
-    # Without a match the likeliest pairs are noise, and the best overlap is of more use.
+    partner, assessment, verdict = answer(search, rng, unused)
+    # Without a match the likeliest pairs are noise, and the best overlap or assignment is of more use.
     if not verdict.related or small <= FEW_VERTICES and not problem.hinted:
-        places = places or _places(problem, a, b, hints, search)
+        places = places or _places(problem, a, b, hints, search) or _likeliest(problem, plain)
         partner, assessment = (
             (places[0], reassessed(assessment, hints.seeds, places[0])) if places else (partner, assessment)
         )
@@ -122,7 +129,12 @@ def _answer(
         places or len(problem.channels.a.idx) != a.skeleton.nnz
     ):  # or missing edges were compared
         assessment = replace(assessment, survival=_survival(a, b, partner))
-    return Answer(partner, assessment, verdict, likely)
+    return Answer(partner, assessment, verdict)
+
+
+def _likeliest(problem: Problem, partners: list[Array]) -> list[Array]:
+    allowed = map(problem.sources.mask.kept, partners)
+    return sorted(allowed, key=lambda partner: -weigh(problem, partner).surplus)
 
 
 def _places(problem: Problem, a: Graph, b: Graph, hints: Hints, search: Search) -> list[Array]:
