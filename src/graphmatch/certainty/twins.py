@@ -35,6 +35,7 @@ def hidden_twins(problem: Problem, partner: Array, survival: tuple[float, float]
     log_ratio = private * np.log(rate) + shared * np.log1p(-rate) - betaln(private + 1, shared + 1)
     odds = TWIN_ODDS * np.exp(log_ratio)
     kept = (odds > 1e-3) & (partner[others] >= 0) & (problem.seeds[others] < 0)
+    kept &= problem.sources.mask.allows(rows, partner[others])
     rows, columns, chances = rows[kept], partner[others[kept]], odds[kept] / (1 + odds[kept])
     ceiling = 1 / (1 + np.bincount(rows, chances, a.n))
     return ceiling, sp.csr_array((np.float32(chances * ceiling[rows]), (rows, columns)), shape=problem.shape)

@@ -65,7 +65,8 @@ def hinted(affinity: Affinity, i: int, k: int) -> float:
     """The log likelihood ratio of a pair from every source but the degrees."""
     if not allowed(affinity.mask, i, k):
         return RULED_OUT
-    ratio, has_row = 0.0, len(affinity.by_place.ratios) > 0
+    ratio = float(affinity.mask.head_start[i]) if len(affinity.mask.head_start) else 0.0
+    has_row = len(affinity.by_place.ratios) > 0
     for column in range(affinity.codes_a.shape[1]):
         code, other = affinity.codes_a[i, column], affinity.codes_b[k, column]
         if code >= 0 and other >= 0:
@@ -156,7 +157,7 @@ class Sources:
 
     def candidates(self, affinity: Affinity) -> Array:
         """n_a x any: the partners that some source puts forward, or -1."""
-        lists = [np.zeros((self.channels.a.n, 0), np.int32), *self.columns.sharing_codes(SUGGESTED)]
+        lists = [self.mask.shortlists(2 * SUGGESTED), *self.columns.sharing_codes(SUGGESTED)]
         if self.columns.points:
             lists.append(nearest(affinity.placed.a, affinity.placed.b, affinity.placed.own_b, SUGGESTED))
         if self.similarity:

@@ -36,7 +36,8 @@ class Problem:
         first, second = edges or (edgeless(a), edgeless(b))
         channels = make_channels(first, second)
         similarity = None if hints.similarity is None else Similarity.prepare(hints.similarity)
-        columns, mask = Columns.prepare(first, second, hints.features), Mask.of(a.n_vertices, hints.groups)
+        columns = Columns.prepare(first, second, hints.features)
+        mask = Mask.of(a.n_vertices, b.n_vertices, hints)
         sources = Sources(channels, columns, similarity, matrices, mask)
         return cls(
             sources, hints.seeds, hints.features is not None or similarity is not None, Shape(channels)

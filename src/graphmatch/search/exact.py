@@ -23,10 +23,8 @@ def vertex_colours(problem: Problem, features: bool) -> tuple[Array, Array]:
     """What sets vertices apart before any edge does: seeds, groups and, with `features`, features and loops."""
     seeds, columns, mask = problem.seeds, problem.sources.columns, problem.sources.mask
     seeded_b = np.where(inverse(seeds, problem.shape[1]) >= 0, np.arange(problem.shape[1]), -1)
-    sides = (seeds, columns.codes_a, mask.group_a), (seeded_b, columns.codes_b, mask.group_b)
-    a, b = (
-        mixed(own, *codes.T[: None if features else 0], *[group][: len(group)]) for own, codes, group in sides
-    )
+    sides = zip((seeds, seeded_b), (columns.codes_a, columns.codes_b), mask.classes(), strict=True)
+    a, b = (mixed(own, *codes.T[: None if features else 0], *classes) for own, codes, classes in sides)
     return a, b
 
 

@@ -36,7 +36,7 @@ def solve(
     made elsewhere, to be counted among the attempts.
     """
     hinted = hints.features is not None or hints.similarity is not None
-    if not hinted and hints.groups is None and known is None and (wired := Wired.of(a, b, hints.seeds)):
+    if not hinted and not hints.constrained and known is None and (wired := Wired.of(a, b, hints.seeds)):
         found = _answer(*wired.reduced(hints), plan, rng, None)
         return wired.restored(found.partner, found.assessment, hints.seeds)
     found = _answer(a, b, hints, plan, rng, known)
@@ -73,9 +73,9 @@ def _answer(
     problem = Problem.prepare(a, b, hints)
     search, full = Search(problem, plan, rng), problem.sources.matrices is not None
     copy = None if full else find_copy(problem, rng)
-    if copy and not problem.hinted:
+    if copy and not problem.hinted and np.array_equal(problem.sources.mask.kept(copy[0]), copy[0]):
         return answer_copy(problem, *copy)
-    if copy and len(problem.channels.a.idx):  # features or similarity may prefer another
+    if copy and len(problem.channels.a.idx):  # features, similarity or listed pairs may call for another
         search.add([as_copy], rounds=QUENCH)
     if known is not None:
         search.add([lambda *_: known], repeatable=False)
@@ -97,7 +97,8 @@ def _simpler(a: Graph, b: Graph, hints: Hints, plan: Plan) -> Iterator[Solver]:
 
     def solver(first: Graph, second: Graph) -> Solver:
         def solve_alone(problem: Problem, rng: np.random.Generator) -> Array:
-            given, wired = Hints(hints.seeds, groups=hints.groups), Wired.of(first, second, hints.seeds)
+            given = replace(hints, similarity=None, features=None)
+            wired = Wired.of(first, second, hints.seeds)
             simpler = Problem.prepare(*(wired.reduced(given) if wired else (first, second, given)))
             if not wired:
                 simpler = replace(simpler, sources=replace(simpler.sources, mask=problem.sources.mask))
