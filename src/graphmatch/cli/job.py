@@ -56,7 +56,7 @@ class Job:
         if self.features:
             arguments["features"] = as_features(a, b, tuple(map(_as_path, self.features)), (a, b), encoding)
         if self.attributes:
-            arguments["features"] = from_attributes(a, b, [self.attributes] * 2, (first, second))
+            arguments["features"] = from_attributes((a, b), [self.attributes] * 2, (first, second))
         return match(first, second, **arguments)
 
 

@@ -95,17 +95,10 @@ def as_indices(
             source = np.array(source, np.int64)
         if isinstance(source, np.ndarray) and source.ndim == 1 and source.size:
             source = _from_positions(source, a, b)
-        sides = Vertices.of(a), Vertices.of(b)
-        table, ends = pair_columns(tables.from_object(source), *sides, complete=strict)
+        table, labels, found = located(a, b, tables.from_object(source), strict)
         indices = np.full(a.n_vertices, -1, np.int32)
         if not table.n_rows:
             return indices
-        labels = [cells.listed(table.columns[k]) for k in ends]
-        found = [side.locate(table.listed(k), table.name(k)) for side, k in zip(sides, ends, strict=True)]
-        for name, column, at in zip("ab", labels, found, strict=True):
-            for row in np.flatnonzero(at < 0).tolist() if strict else ():
-                if not cells.is_empty(column[row]):
-                    raise InputError(f"{_where(table, row)}{column[row]!r} is not a vertex of {name}")
         for name, at in zip("ab", found, strict=True) if role == "seeds" else ():
             if (at < 0).all():
                 raise InputError(f"its column of {name}'s labels is empty, but a seed is a pair")
@@ -116,6 +109,21 @@ def as_indices(
                 raise InputError(f"{_where(table, row)}the vertex {column[row]!r} of {name} is paired twice")
         indices[found[0][paired]] = found[1][paired]
         return indices
+
+
+def located(a: Graph, b: Graph, table: Table, strict: bool) -> tuple[Table, list[list[Any]], list[Array]]:
+    """The table with its header settled, its labels of a and of b, and their positions or -1."""
+    sides = Vertices.of(a), Vertices.of(b)
+    table, ends = pair_columns(table, *sides, complete=strict)
+    if not table.n_rows:
+        return table, [[], []], [np.zeros(0, np.int32)] * 2
+    labels = [cells.listed(table.columns[k]) for k in ends]
+    found = [side.locate(table.listed(k), table.name(k)) for side, k in zip(sides, ends, strict=True)]
+    for name, column, at in zip("ab", labels, found, strict=True):
+        for row in np.flatnonzero(at < 0).tolist() if strict else ():
+            if not cells.is_empty(column[row]):
+                raise InputError(f"{_where(table, row)}{column[row]!r} is not a vertex of {name}")
+    return table, labels, found
 
 
 def as_seeds(a: Graph, b: Graph, seeds: Any, encoding: str | None = None) -> Array:

@@ -16,6 +16,7 @@ from graphmatch.graph import Graph
 from graphmatch.hints import Hints
 from graphmatch.io import as_hints, as_indices, understand
 from graphmatch.io.edges import Reading
+from graphmatch.io.hints.constraints import constrained
 from graphmatch.methods.auto import parse_memory
 from graphmatch.model.common_ground import common_ground
 from graphmatch.models import Rng
@@ -31,6 +32,9 @@ def match(
     seeds: Any = None,
     similarity: Any = None,
     features: Any = None,
+    within: Any = None,
+    forbidden: Any = None,
+    candidates: Any = None,
     method: Any = "auto",
     refine: Any = None,
     confidence: bool | None = None,
@@ -43,6 +47,9 @@ def match(
     seeds: pairs known for certain, as {label in a: label in b}, a list of pairs, a table or a path.
     similarity: an n_a x n_b matrix, or a table of (a, b, score). Higher is more alike, on any scale.
     features: (a's, b's) vertex features, or the names of vertex attributes.
+    within: (a's, b's) groups, given like features. Pairs stay inside a group; a vertex without one is free.
+    forbidden: pairs that are wrong. With None for one label, the other vertex has no counterpart.
+    candidates: the only pairs that may be made.
     method: a name or a settings object from `graphmatch.methods`.
     refine: "clean-up" or "intersection", after a named method.
     confidence: whether to compute it. The default is yes for "auto" and no for the other methods.
@@ -65,19 +72,11 @@ def match(
         raise InputError(f'{settings.name} takes no similarity or features: use method="auto"')
     first, second, notes = _read(a, b)
     hints = as_hints(first.graph, second.graph, seeds, similarity, features, sources=(first, second))
-    notes += _hints_used(hints)
+    hints = constrained(first.graph, second.graph, hints, within, forbidden, candidates, (first, second))
+    if hints.constrained and not isinstance(settings, methods.Auto):
+        raise InputError(f'{settings.name} takes no constraints: use method="auto"')
     if isinstance(settings, methods.Auto):
-        if first.graph.sides is not None and second.graph.sides is not None:
-            hints = replace(hints, groups=(first.graph.sides, second.graph.sides))
-        from graphmatch.search.plan import Plan, check_memory
-        from graphmatch.tasks.solve import solve
-
-        def run(a: Graph, b: Graph) -> Matching:
-            job = _Job(a, b, notes)
-            plan = Plan(settings.effort, check_memory(*job.compared, parse_memory(settings.memory)))
-            return job.run("auto", lambda s: solve(s.a, s.b, s.hints, plan, s.rng), hints, rng, threads)
-
-        result = direction.decide(first.graph, second.graph, run)
+        result = match_read(first.graph, second.graph, hints, settings, rng, threads, notes)
         return replace(result, assessment=None) if confidence is False else result
     job = _Job(*direction.to_compare(first.graph, second.graph, directed=False), notes)
     for step in filter(None, (settings, refinement)):
@@ -122,6 +121,51 @@ def refine(
     return direction.kept(result, first.graph, second.graph)
 
 
+def match_read(
+    a: Graph,
+    b: Graph,
+    hints: Hints,
+    settings: methods.Auto,
+    rng: Rng,
+    threads: int | None,
+    notes: tuple[str, ...] = (),
+    known: Array | None = None,
+) -> Matching:
+    """The default engine, on input that has been read and checked. `known` is a matching to start from."""
+    from graphmatch.search.plan import Plan, check_memory
+    from graphmatch.tasks.solve import solve
+
+    notes += _hints_used(hints)
+    if a.sides is not None and b.sides is not None:
+        hints = hints.grouped(a.sides, b.sides)
+
+    def run(a: Graph, b: Graph) -> Matching:
+        job = _Job(a, b, notes)
+        plan = Plan(settings.effort, check_memory(*job.compared, parse_memory(settings.memory)))
+
+        def solve_shuffled(s: _Shuffled) -> tuple[Array, Assessment]:
+            start = None if known is None else Hints(known).reordered(s.order_a, s.order_b).seeds
+            return solve(s.a, s.b, s.hints, plan, s.rng, start)
+
+        return job.run("auto", solve_shuffled, hints, rng, threads)
+
+    return direction.decide(a, b, run)
+
+
+def engine_settings(method: Any, task: str) -> methods.Auto:
+    settings = methods.resolve(method)
+    if not isinstance(settings, methods.Auto):
+        raise InputError(f'{task} takes only method="auto", not {settings.name}')
+    return settings
+
+
+def as_generator(rng: Rng) -> np.random.Generator:
+    try:
+        return np.random.default_rng(rng)
+    except (TypeError, ValueError):
+        raise InputError(f"rng must be a whole number from 0 up or a NumPy Generator, not {rng!r}") from None
+
+
 def _hints_used(hints: Hints) -> tuple[str, ...]:
     used = []
     if hints.similarity is not None:
@@ -149,14 +193,8 @@ class _Shuffled:
 
     def __init__(self, a: Graph, b: Graph, hints: Hints, rng: Rng) -> None:
         progress("Preparing")
-        try:
-            self.rng = np.random.default_rng(rng)
-        except (TypeError, ValueError):
-            raise InputError(
-                f"rng must be a whole number from 0 up or a NumPy Generator, not {rng!r}"
-            ) from None
         # Not the stream itself: a user who shuffled b with the same seed would get the same order.
-        self.rng = np.random.default_rng(self.rng.integers(1 << 62, size=2))
+        self.rng = np.random.default_rng(as_generator(rng).integers(1 << 62, size=2))
         self.order_a, self.order_b = (self.rng.permutation(graph.n_vertices) for graph in (a, b))
         jobs = [(a, self.order_a), (b, self.order_b)]
         self.a, self.b = each(lambda job: job[0].reordered(job[1]), jobs, a.layers[0].nnz)

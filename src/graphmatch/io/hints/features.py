@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
@@ -39,55 +41,93 @@ def as_features(
     a: Graph, b: Graph, features: Any, sources: Sequence[Any], encoding: str | None = None
 ) -> tuple[Features, Features]:
     """`features` is a pair of arrays, tables, dicts or files, or the names of vertex attributes."""
+    first, second = features_of((a, b), features, sources, encoding)
+    return first, second
+
+
+def features_of(
+    graphs: Sequence[Graph],
+    features: Any,
+    sources: Sequence[Any],
+    encoding: str | None = None,
+    role: str = "features",
+) -> list[Features]:
+    """`as_features` for any number of graphs. In another `role`, every column is a category."""
+    count = len(graphs)
+    one_each = "a pair, one for each graph" if count == 2 else f"a list of {count}, one for each graph"
     if isinstance(features, str):
         features = [features]
     if not isinstance(features, list | tuple) or not features:
-        raise InputError("features must be a pair, one for each graph, or names of vertex attributes")
-    if len(features) == 2 and all(isinstance(side, Features) for side in features):
-        return features[0], features[1]
-    wanted = features if len(features) == 2 and isinstance(features[0], list | tuple) else [features] * 2
-    if all(map(_are_attribute_names, wanted, sources)) or _are_no_files(features):
-        return from_attributes(a, b, wanted, sources)
-    if len(features) != 2:
-        raise InputError(f"features must be a pair, one for each graph, not {len(features)} items")
+        raise InputError(f"{role} must be {one_each}, or names of vertex attributes")
+    if len(features) == count and all(isinstance(side, Features) for side in features):
+        return list(features)
+    own = len(features) == count and isinstance(features[0], list | tuple)
+    wanted = features if own else [features] * count
+    if all(map(_are_attribute_names, wanted, sources)) or _are_no_files(features, count):
+        return from_attributes(graphs, wanted, sources, role)
+    if len(features) != count:
+        raise InputError(f"{role} must be {one_each}, not {len(features)} items")
     sides = []
-    for graph, source, name in zip((a, b), features, "ab", strict=True):
-        with naming(source, f"features of {name}"):
+    for graph, source, name in zip(graphs, features, graph_names(count), strict=True):
+        with naming(source, f"{role} of {name}"):
             sides.append(_aligned(graph, source, encoding))
-    return _joined(a, b, sides)
+    return _joined(graphs, sides, role)
 
 
 def from_attributes(
-    a: Graph, b: Graph, wanted: Sequence[Sequence[str]], sources: Sequence[Any]
-) -> tuple[Features, Features]:
-    """`wanted` has the attributes' names in a, and those of the same attributes in b."""
-    if len(wanted[0]) != len(wanted[1]):
-        raise InputError("features: a and b need equally many names of attributes")
+    graphs: Sequence[Graph], wanted: Sequence[Sequence[str]], sources: Sequence[Any], role: str = "features"
+) -> list[Features]:
+    """`wanted` has the attributes' names in the first graph, and those of the same attributes in the others."""
+    if len(set(map(len, wanted))) > 1:
+        raise InputError(f"{role}: the graphs need equally many names of attributes")
     keys = zip(*dict.fromkeys(zip(*wanted, strict=True)), strict=True)
-    return _joined(a, b, list(map(_attributes, sources, keys, "ab")))
+    return _joined(graphs, list(map(_attributes, sources, keys, graph_names(len(graphs)), repeat(role))), role)
 
 
-def _joined(a: Graph, b: Graph, sides: list[_Side]) -> tuple[Features, Features]:
-    numeric: list[list[Array]] = [[], []]
-    categorical: list[list[Array]] = [[], []]
-    for pair in _shared_columns(*(side.table for side in sides)):
-        both = list(zip(sides, pair, strict=True))
-        if all(_is_numeric(side, k) for side, k in both):
-            for side, k, columns, name in zip(sides, pair, numeric, "ab", strict=True):
+def one_column(graph: Graph, given: Any, source: Any, role: str, encoding: str | None = None) -> list[Any]:
+    """Each vertex's value as text, or None. `given` is an attribute's name, or like one graph's features."""
+    if isinstance(given, str) and _are_no_files([given], 1) and not os.path.exists(given):
+        side = _attributes(source, [given], "the graph", role)
+    else:
+        with naming(given, role):
+            side = _aligned(graph, given, encoding)
+    column = names.first_named(side.table.header or [], [role, role.removesuffix("s")])
+    if column is None and side.table.width != 1:
+        raise InputError(f"{role}: give one column besides the labels, or name it {role.removesuffix('s')}")
+    values = [*_texts(side, column or 0, role), None]
+    return [values[row] for row in side.rows.tolist()]
+
+
+def graph_names(count: int) -> list[str]:
+    return ["a", "b"] if count == 2 else [f"graph {k}" for k in range(count)]
+
+
+def _joined(graphs: Sequence[Graph], sides: list[_Side], role: str) -> list[Features]:
+    numeric: list[list[Array]] = [[] for _ in graphs]
+    categorical: list[list[Array]] = [[] for _ in graphs]
+    for shared in _columns_in_all([side.table for side in sides], role):
+        chosen = list(zip(sides, shared, strict=True))
+        if role == "features" and all(_is_numeric(side, k) for side, k in chosen):
+            for (side, k), columns, name in zip(chosen, numeric, graph_names(len(graphs)), strict=True):
                 with naming(side.source, f"features of {name}"):
                     columns.append(np.append(side.table.numbers(k, missing=np.nan), np.nan)[side.rows])
         else:
-            texts = [cells.listed(side.table.columns[k]) for side, k in both]
-            _, (codes,) = cells.encode(
-                [None if cells.is_empty(x) else str(cells.whole(x)) for x in sum(texts, [])]
-            )
-            for side, own, columns in zip(sides, np.split(codes, [len(texts[0])]), categorical, strict=True):
+            texts = [_texts(side, k, role) for side, k in chosen]
+            _, (codes,) = cells.encode(list(chain(*texts)))
+            parts = np.split(codes, np.cumsum(list(map(len, texts)))[:-1])
+            for side, own, columns in zip(sides, parts, categorical, strict=True):
                 columns.append(np.append(own, -1)[side.rows])
-    first, second = (
+    return [
         Features(_stacked(numeric[k], graph, np.float64), _stacked(categorical[k], graph, np.int32))
-        for k, graph in enumerate((a, b))
-    )
-    return first, second
+        for k, graph in enumerate(graphs)
+    ]
+
+
+def _texts(side: _Side, column: int, role: str) -> list[str | None]:
+    """A text file spells a missing group as R or a spreadsheet does."""
+    gaps = cells.MISSING if role != "features" and side.table.lines is not None else ()
+    texts = (None if cells.is_empty(x) else str(cells.whole(x)) for x in side.table.listed(column))
+    return [None if text is None or text.lower() in gaps else text for text in texts]
 
 
 def _vertex_attributes(source: Any) -> Sequence[Mapping[str, Any]]:
@@ -100,19 +140,19 @@ def _are_attribute_names(items: Any, source: Any) -> bool:
     return set(items) <= {key for own in _vertex_attributes(source) for key in own}
 
 
-def _are_no_files(features: Sequence[Any]) -> bool:
-    """Two texts are files if they look like it, by a suffix or a folder."""
+def _are_no_files(features: Sequence[Any], count: int) -> bool:
+    """A text for each graph: they are files if they look like it, by a suffix or a folder."""
     if not all(isinstance(item, str) for item in features):
         return False
-    return len(features) != 2 or not any({".", "/", "\\"} & set(x) or x == STANDARD_INPUT for x in features)
+    return len(features) != count or not any({".", "/", "\\"} & set(x) or x == STANDARD_INPUT for x in features)
 
 
-def _attributes(source: Any, wanted: Sequence[str], name: str) -> _Side:
+def _attributes(source: Any, wanted: Sequence[str], name: str, role: str) -> _Side:
     vertices = _vertex_attributes(source)
     for key in wanted:
         if not any(key in own for own in vertices):
             known = ", ".join(sorted({str(key) for own in vertices for key in own})) or "none"
-            raise InputError(f"features: no vertex of {name} has the attribute {key!r}; there are {known}")
+            raise InputError(f"{role}: no vertex of {name} has the attribute {key!r}; there are {known}")
     table = Table([[own.get(key) for own in vertices] for key in wanted])
     return _Side(None, _spread(table), np.arange(len(vertices)))
 
@@ -215,10 +255,24 @@ def _spread(table: Table) -> Table:
     return replace(table, columns=columns, header=table.header and header)
 
 
-def _shared_columns(first: Table, second: Table) -> list[tuple[int, int]]:
+def _columns_in_all(given: list[Table], role: str) -> list[tuple[int, ...]]:
+    """Each column that every table has, by its position in each."""
+    if role != "features" and all(table.width == 1 for table in given):
+        return [(0,) * len(given)]
+    others = zip(given[1:], graph_names(len(given))[1:], strict=True)
+    first = graph_names(len(given))[0]
+    places = [dict(_shared_columns(given[0], table, role, (first, name))) for table, name in others]
+    shared = [(k, *(own[k] for own in places)) for k in places[0] if all(k in own for own in places)]
+    if not shared:
+        raise InputError(f"{role}: no column is in the table of every graph")
+    return shared
+
+
+def _shared_columns(first: Table, second: Table, role: str, owners: tuple[str, str]) -> list[tuple[int, int]]:
+    a, b = owners
     if first.header is None or second.header is None:
         if first.width != second.width or not first.width:
-            raise InputError(f"features: a has {first.width} columns and b has {second.width}, without names")
+            raise InputError(f"{role}: {a} has {first.width} columns and {b} has {second.width}, without names")
         return [(k, k) for k in range(first.width)]
     shared = []
     for k, name in enumerate(first.header):
@@ -226,8 +280,8 @@ def _shared_columns(first: Table, second: Table) -> list[tuple[int, int]]:
         other = names.first_named(second.header, [names.plain(name)]) if other is None else other
         shared += [] if other is None else [(k, other)]
     if not shared:
-        listed = (", ".join(map(str, table.header or [])) or "none" for table in (first, second))
-        raise InputError("features: a's columns ({}) and b's ({}) share no name".format(*listed))
+        ours, theirs = (", ".join(map(str, table.header or [])) or "none" for table in (first, second))
+        raise InputError(f"{role}: {a}'s columns ({ours}) and {b}'s ({theirs}) share no name")
     return shared
 
 
