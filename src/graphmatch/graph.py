@@ -159,3 +159,12 @@ def entries_per_edge(a: Graph, b: Graph) -> int:
 def count_common_edges(a: Graph, b: Graph, indices: Array) -> int:
     edges_a, edges_b = compared_edges(a, b)
     return int(edges_a.multiply(pulled_back(edges_b, indices)).nnz) // entries_per_edge(a, b)
+
+
+def survival(a: Graph, b: Graph, indices: Array) -> tuple[float, float]:
+    """Among paired vertices: the share of a's edges that b has, and of b's that a has."""
+    edges_a, edges_b = compared_edges(a, b)
+    in_a = pulled_back(edges_a, np.where(indices >= 0, np.arange(len(indices)), -1))
+    in_b = pulled_back(edges_b, indices)
+    common = in_a.multiply(in_b).nnz
+    return common / max(in_a.nnz, 1), common / max(in_b.nnz, 1)

@@ -11,7 +11,7 @@ from graphmatch.arrays import Array, at_pairs
 from graphmatch.certainty.answer import Answer, answer, answer_copy
 from graphmatch.certainty.confidence import assess
 from graphmatch.certainty.verdict import CERTAIN
-from graphmatch.graph import Graph, compared_edges, pulled_back
+from graphmatch.graph import Graph, survival
 from graphmatch.hints import Hints
 from graphmatch.model.likelihood import weigh
 from graphmatch.model.lone import Wired
@@ -48,7 +48,7 @@ def solve(
         tested = weigh(Problem.prepare(a, b, Hints(np.full_like(hints.seeds, -1))), alone.partner)
         if tested.log_ratio < 3:
             found = alone
-            assessment = replace(alone.assessment, survival=_survival(a, b, alone.partner))
+            assessment = replace(alone.assessment, survival=survival(a, b, alone.partner))
     if hinted:
         verdict, full = found.verdict, assessment.correlation is not None
         carried = ("edges",) * (by_edges or full) + ("hints",) * bool(verdict.by_sources > 1 and not full)
@@ -91,7 +91,7 @@ def _answer(
         search.add([simpler], rounds=QUENCH)
     found = answer(search, rng)
     if len(problem.channels.a.idx) != a.skeleton.nnz and not full:  # its missing edges were compared
-        return replace(found, assessment=replace(found.assessment, survival=_survival(a, b, found.partner)))
+        return replace(found, assessment=replace(found.assessment, survival=survival(a, b, found.partner)))
     return found
 
 
@@ -118,13 +118,3 @@ def _simpler(a: Graph, b: Graph, hints: Hints, plan: Plan) -> Iterator[Solver]:
     more = a.weighted or a.directed or len(sizes) > 1 or hints.features or hints.similarity is not None
     if more and sizes.any():
         yield solver(Graph(a.labels, (a.skeleton,)), Graph(b.labels, (b.skeleton,)))
-
-
-def _survival(a: Graph, b: Graph, partner: Array) -> tuple[float, float]:
-    edges_a, edges_b = compared_edges(a, b)
-    in_a, in_b = (
-        pulled_back(edges_a, np.where(partner >= 0, np.arange(len(partner)), -1)),
-        pulled_back(edges_b, partner),
-    )
-    common = in_a.multiply(in_b).nnz
-    return common / max(in_a.nnz, 1), common / max(in_b.nnz, 1)
