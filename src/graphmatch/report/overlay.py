@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import scipy.sparse as sp
 
 from graphmatch.arrays import Array, Sparse, entry_rows, inverse
-from graphmatch.graph import compared_edges, entries_per_edge
+from graphmatch.graph import Graph, compared_edges, entries_per_edge
 from graphmatch.io.export import CONFIDENCE_DIGITS, labels_at
 
 if TYPE_CHECKING:
@@ -66,34 +66,57 @@ class Overlay:
             for state, name in STATES.items()
         }
 
+    def _less_sure(self, sources: Array, targets: Array) -> Array:
+        confidence = np.zeros(self.size) if self.confidence is None else self.confidence
+        return np.asarray(np.minimum(confidence[sources], confidence[targets]).round(CONFIDENCE_DIGITS))
+
     @cached_property
-    def _differing(self) -> tuple[Array, ...]:
-        """Sources, targets, states and the confidence of the less sure end, the surest first."""
+    def differing(self) -> tuple[Array, ...]:
+        """Sources, targets and states of the edges that only one graph has, the surest first."""
         sources, targets, states = self.edges()
         sources, targets, states = (column[states != CONSERVED] for column in (sources, targets, states))
-        confidence = np.zeros(self.size) if self.confidence is None else self.confidence
-        chances = np.minimum(confidence[sources], confidence[targets]).round(CONFIDENCE_DIGITS)
-        order = np.argsort(-chances, kind="stable")
-        return sources[order], targets[order], states[order], chances[order]
+        order = np.argsort(-self._less_sure(sources, targets), kind="stable")
+        return sources[order], targets[order], states[order]
 
     def differences(self, limit: int | None = None) -> dict[str, Array]:
-        """The columns of `differing_edges`, down to row `limit`."""
-        sources, targets, states, chances = (column[:limit] for column in self._differing)
-        columns = {"change": np.array([None, STATES[LOST], STATES[GAINED]])[states]}
-        for name, graph, position in (("a", self.matching.a, self.in_a), ("b", self.matching.b, self.in_b)):
+        """`differing` as a table, down to row `limit`."""
+        return self.described(*(column[:limit] for column in self.differing))
+
+    def described(self, sources: Array, targets: Array, states: Array) -> dict[str, Array]:
+        """Each edge's change, its ends in both graphs and, if computed, the confidence of the less sure end."""
+        columns = {"change": np.array([None, STATES[LOST], STATES[GAINED], "changed"])[states]}
+        for name, graph, position in self._sides:
             columns[f"{name}_source"] = labels_at(graph.labels, position[sources])
             columns[f"{name}_target"] = labels_at(graph.labels, position[targets])
-        return columns if self.confidence is None else {**columns, "confidence": chances}
+        return (
+            columns
+            if self.confidence is None
+            else {**columns, "confidence": self._less_sure(sources, targets)}
+        )
 
+    def values(self, sources: Array, targets: Array) -> dict[str, Array]:
+        """a_weight, a_type and the same for b, as far as a graph has them. None where it lacks the edge.
 
-def differing_edges(matching: Matching) -> Any:
-    """A pandas table of the edges that are in a alone ("lost") or in b alone ("gained").
+        An edge in several layers has the sum of their weights, and their names joined by "+".
+        """
+        columns = {}
+        for name, graph, position in self._sides:
+            if not graph.weighted and len(graph.layers) == 1:
+                continue
+            inside = np.flatnonzero((position[sources] >= 0) & (position[targets] >= 0))
+            ends = position[sources[inside]], position[targets[inside]]
+            weights, types = np.zeros(len(sources)), np.full(len(sources), "", object)
+            for title, layer in sorted(zip(graph.layer_names, graph.layers, strict=True), key=lambda x: x[0]):
+                both_ways = layer + layer.T if graph.directed and not self.directed else layer
+                own = both_ways[ends] if len(inside) else np.zeros(0)
+                weights[inside] += own
+                types[inside[own != 0]] += f"+{title}"
+            if graph.weighted:
+                columns[f"{name}_weight"] = np.where(types == "", np.array(None), weights)
+            if len(graph.layers) > 1:
+                columns[f"{name}_type"] = np.array([text[1:] if text else None for text in types], object)
+        return columns
 
-    Its columns are change, a_source, a_target, b_source and b_target (None where a vertex has no partner)
-    and, when computed, confidence: that of the less sure end. The surest come first.
-    As in `Matching.common_edges`, directions count when both graphs have them; weights and loops do not.
-    """
-    import pandas as pd
-
-    columns = Overlay(matching).differences()
-    return pd.DataFrame({name: pd.Series(column, dtype=column.dtype) for name, column in columns.items()})
+    @property
+    def _sides(self) -> tuple[tuple[str, Graph, Array], ...]:
+        return ("a", self.matching.a, self.in_a), ("b", self.matching.b, self.in_b)
