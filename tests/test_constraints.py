@@ -10,7 +10,9 @@ FORMS = {
     "tiny": lambda rng: models.erdos_renyi(7, 2.5, 0.9, rng),
     "copy": lambda rng: models.erdos_renyi(60, 4, 1.0, rng),
     "symmetric copy": lambda rng: models.subsample(nx.balanced_tree(3, 3), 1.0, rng),
-    "lone vertices": lambda rng: models.subsample(nx.disjoint_union(nx.star_graph(20), nx.empty_graph(30)), 0.8, rng),
+    "lone vertices": lambda rng: models.subsample(
+        nx.disjoint_union(nx.star_graph(20), nx.empty_graph(30)), 0.8, rng
+    ),
     "no edges": lambda rng: models.subsample(nx.empty_graph(20), 1.0, rng),
     "cliques": lambda rng: models.subsample(nx.connected_caveman_graph(6, 6), 0.9, rng),
     "unequal": lambda rng: models.erdos_renyi(120, 8, 0.9, rng, keep=0.85),
@@ -64,7 +66,12 @@ def test_constraints_alone_are_no_match():
 
 
 @pytest.mark.parametrize(
-    "given", [{"within": ({0: "left", 4: "right"}, {0: "left", 4: "right"})}, {"forbidden": [(0, 4)]}, {"forbidden": {4: 0}}]
+    "given",
+    [
+        {"within": ({0: "left", 4: "right"}, {0: "left", 4: "right"})},
+        {"forbidden": [(0, 4)]},
+        {"forbidden": {4: 0}},
+    ],
 )
 def test_a_constraint_settles_a_mirror(given):
     m = match(nx.path_graph(5), nx.path_graph(5), **given)

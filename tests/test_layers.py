@@ -15,7 +15,7 @@ LAYERS = [
     {"search"},
     {"model"},
     {"io", "models", "metrics", "assignment"},
-    {"graph", "hints", "result"},
+    {"graph", "hints", "result", "questions"},
     {"native"},
     {"arrays", "errors", "wording"},
 ]

@@ -10,18 +10,24 @@ if TYPE_CHECKING:
     from graphmatch.io import Similarity, as_graph, read_graph
     from graphmatch.result import Matching
     from graphmatch.tasks.batch import match_many
+    from graphmatch.tasks.halves import match_halves
+    from graphmatch.tasks.joint import match_jointly
+    from graphmatch.tasks.joint_result import JointMatching
     from graphmatch.tasks.match import match, refine
 
 __all__ = [
     "Graph",
     "GraphMatchError",
     "InputError",
+    "JointMatching",
     "LimitError",
     "Matching",
     "NoMatchingError",
     "Similarity",
     "as_graph",
     "match",
+    "match_halves",
+    "match_jointly",
     "match_many",
     "methods",
     "metrics",
@@ -36,6 +42,9 @@ _HOMES = {
     "errors": ("GraphMatchError", "InputError", "LimitError", "NoMatchingError"),
     "graph": ("Graph",),
     "io": ("Similarity", "as_graph", "read_graph"),
+    "tasks.halves": ("match_halves",),
+    "tasks.joint": ("match_jointly",),
+    "tasks.joint_result": ("JointMatching",),
     "tasks.match": ("match", "refine"),
     "result": ("Matching",),
 }

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ import numpy as np
 from graphmatch.arrays import Array, Sparse
 from graphmatch.errors import InputError
 from graphmatch.graph import Graph, count_common_edges
+from graphmatch.questions import most_telling
 from graphmatch.wording import SURE
 
 _CARRIED: dict[tuple[str, ...], str] = {
@@ -113,6 +115,17 @@ class Matching:
         partners, chances = candidates.indices[row], candidates.data[row]
         best = np.lexsort((partners != self.indices[vertex], -chances))[:k]
         return [(self.labels_b[partners[slot]], float(chances[slot])) for slot in best]
+
+    def questions(self, k: int = 5) -> list[Hashable]:
+        """The k vertices of a whose true partner would settle the most, or all in doubt if they are fewer.
+
+        Pass the answers back to `match` as `seeds` and `forbidden`.
+        """
+        if not isinstance(k, Integral) or k < 0:
+            raise InputError(f"k must be a whole number from 0 up, not {k!r}")
+        found = self._assessed
+        asked = most_telling(self.a, self.b, self.indices, found.confidence, found.candidates, k)
+        return [self.labels_a[vertex] for vertex in asked]
 
     def to_frame(self) -> Any:
         """A pandas table with a row for each vertex of a: a, b and, when computed, confidence."""

@@ -10,7 +10,9 @@ import typer
 
 from graphmatch.cli.batch import batch
 from graphmatch.cli.generate import demo, generate
+from graphmatch.cli.halves import halves
 from graphmatch.cli.info import info
+from graphmatch.cli.joint import joint
 from graphmatch.cli.match import match
 from graphmatch.cli.reproduce import reproduce
 from graphmatch.cli.score import score
@@ -23,7 +25,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (match, demo, generate, score, info, batch, reproduce):
+for command in (match, halves, joint, demo, generate, score, info, batch, reproduce):
     app.command()(command)
 
 

@@ -155,6 +155,25 @@ class MethodFlags:
         }
 
 
+@dataclass(frozen=True)
+class EngineFlags:
+    """For the commands that have only the default method."""
+
+    effort: Annotated[int, Option(metavar="1-5", help="Trade time for accuracy.")] = 1
+    memory: Annotated[str, text("SIZE", "The most memory that one matching may need, such as 8GB.")] = "auto"
+    min_confidence: Annotated[
+        float | None,
+        Option(min=0, max=1, metavar="P", help="Write only the rows that are at least this sure."),
+    ] = None
+    rng: Rng = 0
+    threads: Annotated[int | None, Option(min=1, metavar="N", help="Threads (default: every core).")] = None
+
+    def arguments(self) -> dict[str, Any]:
+        from graphmatch.methods import Auto
+
+        return {"method": Auto(self.effort, self.memory), "rng": self.rng, "threads": self.threads}
+
+
 def grouped(command: Callable[..., None]) -> Callable[..., None]:
     """Show Typer the fields of each dataclass parameter as flags of the command itself."""
     own = inspect.signature(command).parameters

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from graphmatch.cli.flags import MethodFlags, ReadFlags, ScoreFlags
+from graphmatch.cli.knowledge import PairFlags, per_graph
 from graphmatch.errors import InputError
 
 if TYPE_CHECKING:
@@ -26,6 +27,8 @@ class Job:
     features: tuple[str, str] | None = None
     attributes: tuple[str, ...] = ()
     scoring: ScoreFlags = ScoreFlags()
+    within: tuple[str, str] | None = None
+    pairs: PairFlags = PairFlags()
 
     @property
     def inputs(self) -> list[str]:
@@ -33,12 +36,12 @@ class Job:
         from graphmatch.io.source import split_part
 
         paths = (self.a, self.b, self.seeds, self.similarity, *(self.features or ()))
+        paths += (*(self.within or ()), *self.pairs.inputs)
         return [split_part(path)[0] for path in paths if path]
 
     def run(self) -> Matching:
-        from graphmatch.io.hints.features import as_features, from_attributes
+        from graphmatch.io.hints.features import as_features, features_of, from_attributes
         from graphmatch.io.hints.similarity import Similarity, as_similarity
-        from graphmatch.io.pairs import as_seeds
         from graphmatch.tasks.match import match
 
         arguments = self.method.arguments()
@@ -48,8 +51,10 @@ class Job:
             raise InputError("features come from --features or from --attribute, not from both")
         first, second = read_both(self.a, self.b, self.reading, self.method.threads)
         a, b, encoding = first.graph, second.graph, self.reading.options().encoding
-        if self.seeds:
-            arguments["seeds"] = as_seeds(a, b, self.seeds, encoding)
+        arguments |= self.pairs.arguments(a, b, self.seeds, encoding)
+        if self.within:
+            groups = per_graph(self.within)
+            arguments["within"] = features_of((a, b), groups, (first, second), encoding, "within")
         if self.similarity:
             scores = Similarity(self.similarity, self.scoring.score_column, self.scoring.low_is_good)
             arguments["similarity"] = as_similarity(a, b, scores, encoding)

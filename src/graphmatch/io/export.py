@@ -14,6 +14,7 @@ from graphmatch.arrays import Array
 from graphmatch.graph import Graph
 from graphmatch.io.cells import listed
 from graphmatch.io.output import PathLike, write_table, write_text
+from graphmatch.questions import ranked_others
 
 if TYPE_CHECKING:
     from graphmatch.result import Matching
@@ -31,18 +32,46 @@ def labels_at(labels: Sequence[Hashable], positions: Array) -> Array:
     return picked
 
 
-def pair_table(matching: Matching, min_confidence: float | None = None) -> dict[str, Array]:
-    """A row for each vertex of a or, with `min_confidence`, for each pair that is at least that sure."""
+def pair_table(
+    matching: Matching,
+    min_confidence: float | None = None,
+    alternatives: int = 0,
+    questions: Sequence[Hashable] | None = None,
+) -> dict[str, Array]:
+    """A row for each vertex of a or, with `min_confidence`, for each pair that is at least that sure.
+
+    The rows of `questions` come first, however unsure, and an empty column waits for the answers.
+    """
     rows = np.arange(matching.a.n_vertices)
     if min_confidence is not None:
         rows = rows[(matching.confidence >= min_confidence) & (matching.indices >= 0)]
+    if questions:
+        asked = [matching.a.positions[label] for label in questions]
+        rows = np.r_[asked, rows[~np.isin(rows, asked)]]
     table = {
         "a": labels_at(matching.labels_a, rows),
         "b": labels_at(matching.labels_b, matching.indices[rows]),
     }
     if matching.assessment is not None:
         table["confidence"] = matching.confidence[rows].round(CONFIDENCE_DIGITS)
+    if questions is not None:
+        table["question"], table["answer"] = np.full((2, len(rows)), None)
+        table["question"][: len(questions)] = range(1, len(questions) + 1)
+    for rank, (others, chances) in enumerate(_alternatives(matching, alternatives), 1):
+        table[f"alternative_{rank}"] = labels_at(matching.labels_b, others[rows])
+        table[f"chance_{rank}"] = chances[rows]
     return table
+
+
+def _alternatives(matching: Matching, count: int) -> Iterator[tuple[Array, Array]]:
+    """Over a's vertices: the likeliest partner but its own (-1: none) and its chance; then the next."""
+    if count and matching.assessment is not None:
+        listed = matching.assessment.candidates
+        ranked = ranked_others(listed, matching.indices)
+        for _ in range(min(count, matching.b.n_vertices)):
+            entries = next(ranked)
+            chances = np.append(listed.data.astype(float).round(CONFIDENCE_DIGITS).astype(object), [None])
+            yield np.append(listed.indices, -1)[entries], chances[entries]
 
 
 def write_graph(graph: Graph, path: PathLike) -> None:

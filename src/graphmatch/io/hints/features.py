@@ -81,7 +81,9 @@ def from_attributes(
     if len(set(map(len, wanted))) > 1:
         raise InputError(f"{role}: the graphs need equally many names of attributes")
     keys = zip(*dict.fromkeys(zip(*wanted, strict=True)), strict=True)
-    return _joined(graphs, list(map(_attributes, sources, keys, graph_names(len(graphs)), repeat(role))), role)
+    return _joined(
+        graphs, list(map(_attributes, sources, keys, graph_names(len(graphs)), repeat(role))), role
+    )
 
 
 def one_column(graph: Graph, given: Any, source: Any, role: str, encoding: str | None = None) -> list[Any]:
@@ -144,7 +146,9 @@ def _are_no_files(features: Sequence[Any], count: int) -> bool:
     """A text for each graph: they are files if they look like it, by a suffix or a folder."""
     if not all(isinstance(item, str) for item in features):
         return False
-    return len(features) != count or not any({".", "/", "\\"} & set(x) or x == STANDARD_INPUT for x in features)
+    return len(features) != count or not any(
+        {".", "/", "\\"} & set(x) or x == STANDARD_INPUT for x in features
+    )
 
 
 def _attributes(source: Any, wanted: Sequence[str], name: str, role: str) -> _Side:
@@ -272,7 +276,9 @@ def _shared_columns(first: Table, second: Table, role: str, owners: tuple[str, s
     a, b = owners
     if first.header is None or second.header is None:
         if first.width != second.width or not first.width:
-            raise InputError(f"{role}: {a} has {first.width} columns and {b} has {second.width}, without names")
+            raise InputError(
+                f"{role}: {a} has {first.width} columns and {b} has {second.width}, without names"
+            )
         return [(k, k) for k in range(first.width)]
     shared = []
     for k, name in enumerate(first.header):
