@@ -135,7 +135,8 @@ def _folded(mirrored: Matching, side: Array) -> Matching:
         log_ways=None,  # they count maps of the whole graph, not pairings
     )
     a, b = (_half(mirrored.a, vertices) for vertices in (rows, columns))
-    return replace(mirrored, a=a, b=b, indices=partner.astype(np.int64), assessment=assessment)
+    features = mirrored.features and (mirrored.features[0].reordered(rows), mirrored.features[1].reordered(columns))
+    return Matching(a, b, partner.astype(np.int64), "auto", assessment, mirrored.notes, features)
 
 
 def _half(whole: Graph, vertices: Array) -> Graph:

@@ -51,7 +51,7 @@ def match(
     forbidden: pairs that are wrong. With None for one label, the other vertex has no counterpart.
     candidates: the only pairs that may be made.
     method: a name or a settings object from `graphmatch.methods`.
-    refine: "clean-up" or "intersection", after a named method.
+    refine: "clean-up", "intersection" or "quadratic-assignment", after a named method.
     confidence: whether to compute it. The default is yes for "auto" and no for the other methods.
     rng: the same input and `rng` give the same answer, at any number of `threads` (default: every core).
 
@@ -68,22 +68,27 @@ def match(
     if isinstance(settings, methods.Auto):
         if refinement is not None:
             raise InputError('refine is for the named methods: "auto" refines its own result')
-    elif similarity is not None or features is not None:
+    elif isinstance(settings, methods.Method) and (similarity is not None or features is not None):
         raise InputError(f'{settings.name} takes no similarity or features: use method="auto"')
     first, second, notes = _read(a, b)
     hints = as_hints(first.graph, second.graph, seeds, similarity, features, sources=(first, second))
     hints = constrained(first.graph, second.graph, hints, within, forbidden, candidates, (first, second))
+    notes += _hints_used(hints)
     if hints.constrained and not isinstance(settings, methods.Auto):
         raise InputError(f'{settings.name} takes no constraints: use method="auto"')
     if isinstance(settings, methods.Auto):
         result = match_read(first.graph, second.graph, hints, settings, rng, threads, notes)
         return replace(result, assessment=None) if confidence is False else result
-    job = _Job(*direction.to_compare(first.graph, second.graph, directed=False), notes)
+    job = _Job(*direction.to_compare(first.graph, second.graph, directed=False), notes, settings)
     for step in filter(None, (settings, refinement)):
         step.check(job.a, job.b)
 
     def solve_named(s: _Shuffled) -> tuple[Array, Assessment | None]:
-        indices = settings.solve(s.a, s.b, s.hints.seeds, s.rng)
+        if isinstance(settings, methods.QuadraticAssignment):
+            start = _engine(job, settings)(s)[0] if settings.wants_start(s.a, s.b) else None
+            indices = settings.optimize(s.a, s.b, s.hints, start, s.rng)
+        else:
+            indices = settings.solve(s.a, s.b, s.hints.seeds, s.rng)
         if refinement is not None:
             indices = refinement.improve(s.a, s.b, indices, s.hints.seeds, s.rng)
         return s.judged(indices, bool(confidence))
@@ -103,19 +108,18 @@ def refine(
     rng: Rng = 0,
     threads: int | None = None,
 ) -> Matching:
-    """Repair a matching that has wrong pairs, by "clean-up" or "intersection".
+    """Repair a matching that has wrong pairs, by "clean-up", "intersection" or "quadratic-assignment".
 
     mapping: {label in a: label in b}, a `Matching`, an array of positions in b, a table or a path.
     """
     refinement = methods.resolve_refinement(how)
     first, second, notes = _read(a, b)
-    job = _Job(*direction.to_compare(first.graph, second.graph, directed=False), notes)
+    job = _Job(*direction.to_compare(first.graph, second.graph, directed=False), notes, refinement)
     refinement.check(job.a, job.b)
     given = as_indices(job.a, job.b, mapping)
 
     def improve(s: _Shuffled) -> tuple[Array, Assessment | None]:
-        start = Hints(given).reordered(s.order_a, s.order_b).seeds
-        return s.judged(refinement.improve(s.a, s.b, start, s.hints.seeds, s.rng), confidence)
+        return s.judged(refinement.improve(s.a, s.b, s.moved(given), s.hints.seeds, s.rng), confidence)
 
     result = job.run(refinement.name, improve, as_hints(job.a, job.b, seeds), rng, threads)
     return direction.kept(result, first.graph, second.graph)
@@ -132,22 +136,12 @@ def match_read(
     known: Array | None = None,
 ) -> Matching:
     """The default engine, on input that has been read and checked. `known` is a matching to start from."""
-    from graphmatch.search.plan import Plan, check_memory
-    from graphmatch.tasks.solve import solve
-
-    notes += _hints_used(hints)
     if a.sides is not None and b.sides is not None:
         hints = hints.grouped(a.sides, b.sides)
 
     def run(a: Graph, b: Graph) -> Matching:
-        job = _Job(a, b, notes)
-        plan = Plan(settings.effort, check_memory(*job.compared, parse_memory(settings.memory)))
-
-        def solve_shuffled(s: _Shuffled) -> tuple[Array, Assessment]:
-            start = None if known is None else Hints(known).reordered(s.order_a, s.order_b).seeds
-            return solve(s.a, s.b, s.hints, plan, s.rng, start)
-
-        return job.run("auto", solve_shuffled, hints, rng, threads)
+        job = _Job(a, b, notes, settings)
+        return job.run("auto", _engine(job, settings, known), hints, rng, threads)
 
     return direction.decide(a, b, run)
 
@@ -177,6 +171,16 @@ def _hints_used(hints: Hints) -> tuple[str, ...]:
     return (f"Used {' and '.join(used)}.",) if used else ()
 
 
+def _engine(
+    job: _Job, settings: methods.Auto | methods.QuadraticAssignment, known: Array | None = None
+) -> Callable[[_Shuffled], tuple[Array, Assessment]]:
+    from graphmatch.search.plan import Plan, check_memory
+    from graphmatch.tasks.solve import solve
+
+    plan = Plan(settings.effort, check_memory(*job.compared, parse_memory(settings.memory)))
+    return lambda s: solve(*common_ground(s.a, s.b)[:2], s.hints, plan, s.rng, None if known is None else s.moved(known))
+
+
 def _read(a: Any, b: Any) -> tuple[Reading, Reading, tuple[str, ...]]:
     """Both inputs, and a note on whatever their readers passed over."""
     first, second = understand(a), understand(b)
@@ -200,6 +204,10 @@ class _Shuffled:
         self.a, self.b = each(lambda job: job[0].reordered(job[1]), jobs, a.layers[0].nnz)
         self.hints = hints.reordered(self.order_a, self.order_b)
 
+    def moved(self, indices: Array) -> Array:
+        """A matching of the graphs as given, as one of these."""
+        return Hints(indices).reordered(self.order_a, self.order_b).seeds
+
     def judged(self, indices: Array, confidence: bool) -> tuple[Array, Assessment | None]:
         if not confidence:
             return indices, None
@@ -207,7 +215,9 @@ class _Shuffled:
         from graphmatch.tasks.solve import judge
 
         plan = Plan(1, parse_memory(methods.Auto().memory))
-        return indices, judge(self.a, self.b, self.hints, indices.astype(np.int32), plan, self.rng)
+        return indices, judge(
+            *common_ground(self.a, self.b)[:2], self.hints, indices.astype(np.int32), plan, self.rng
+        )
 
     def restore(self, indices: Array, assessment: Assessment | None) -> tuple[Array, Assessment | None]:
         back = inverse(self.order_a, len(indices))
@@ -222,8 +232,9 @@ class _Shuffled:
 class _Job:
     """Two graphs, and what both of them have."""
 
-    def __init__(self, a: Graph, b: Graph, notes: tuple[str, ...]) -> None:
-        shared_a, shared_b, losses = common_ground(a, b)
+    def __init__(self, a: Graph, b: Graph, notes: tuple[str, ...], settings: object) -> None:
+        as_given = isinstance(settings, methods.QuadraticAssignment)  # its objective takes any two matrices
+        shared_a, shared_b, losses = (a, b, ()) if as_given else common_ground(a, b)
         self.a, self.b, self.compared, self.notes = a, b, (shared_a, shared_b), (*losses, *notes)
 
     def run(
@@ -237,4 +248,4 @@ class _Job:
         with using_threads(threads):
             shuffled = _Shuffled(*self.compared, hints, rng)
             indices, assessment = shuffled.restore(*solve(shuffled))
-        return Matching(self.a, self.b, indices, name, assessment, self.notes)
+        return Matching(self.a, self.b, indices, name, assessment, self.notes, hints.features)
