@@ -63,7 +63,9 @@ class Search:
         for step in steps:
             for turn in range(int(step.times)):
                 # Where the likelihood can be trusted, the first success ends the search.
-                if problem.like_random and self.attempts and self.attempts[0].evidence.surplus > DECISIVE:
+                # The rival test needs one attempt that it can repeat.
+                searched = any(attempt.solver for attempt in self.attempts)
+                if problem.like_random and searched and self.attempts[0].evidence.surplus > DECISIVE:
                     return self.attempts
                 if step.wanted(turn):
                     self.add(step.solvers(turn), step.repeatable)

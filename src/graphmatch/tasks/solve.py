@@ -119,7 +119,7 @@ def _places(problem: Problem, a: Graph, b: Graph, hints: Hints, search: Search) 
     found = (
         best_overlaps(a, b, hints, start, search.plan.effort, search.rng) if a.n_edges and b.n_edges else []
     )
-    if found := [problem.sources.mask.kept(place) for place in found]:
+    if found := [place for place in found if np.array_equal(problem.sources.mask.kept(place), place)]:
         search.add([given(found[0])], repeatable=False)
     return found
 
