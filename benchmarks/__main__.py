@@ -15,6 +15,7 @@ SUITES = (
     "networks",
     "confidence",
     "noise",
+    "knowledge",
     "doors",
     "papers",
     "overlap",

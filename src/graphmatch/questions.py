@@ -13,6 +13,10 @@ from graphmatch.graph import Graph
 
 # A runner-up with less than this share of the chance of the vertex's own pair is no rival answer.
 RIVAL_SHARE = 0.02
+# One vertex's edges are noisy, so its answer leaves about this share of the doubt in its region.
+UNSETTLED = 0.2
+# An answer is wanted for what it does to the others. The vertex itself only breaks ties.
+OWN_WORTH = 0.01
 
 
 def most_telling(
@@ -30,7 +34,7 @@ def most_telling(
     present = np.where(partner >= 0, 1.0, np.minimum(candidates.sum(1), 1))
     runner_up, stake = _runners_up(partner, confidence, candidates)
     bonds = _bonds(a, b, partner, runner_up)
-    region, held = connected_components(bonds, directed=False)[1], bonds @ stake
+    region, held = connected_components(bonds, directed=False)[1], stake * (bonds @ stake)
     # The vertex that is tied most firmly to its region is the likeliest to turn with it.
     firmest = np.zeros(len(partner))
     np.maximum.at(firmest, region, held)
@@ -38,13 +42,14 @@ def most_telling(
     support, unsure = edges @ confidence, doubt > 0
     asked: list[int] = []
     for _ in range(min(k, np.count_nonzero(unsure))):
-        nearby = 1 + present * (edges @ (present * doubt / (1 + support)))
+        nearby = OWN_WORTH + present * (edges @ (present * doubt / (1 + support)))
         vertex = int(np.where(unsure, shared + doubt * nearby, -1).argmax())
         asked.append(vertex)
         settled = (region == region[vertex]) & (shared > 0) & (shared[vertex] > 0)
-        doubt = np.where(settled, np.maximum(doubt - stake, 0), doubt)
+        doubt = doubt - (1 - UNSETTLED) * stake * settled
+        stake, shared = (np.where(settled, UNSETTLED * x, x) for x in (stake, shared))
         support[edges.indices[slice(*edges.indptr[vertex : vertex + 2])]] += doubt[vertex]
-        shared[settled], doubt[vertex], unsure[vertex] = 0, 0, False
+        shared[vertex], doubt[vertex], unsure[vertex] = 0, 0, False
     return asked
 
 
