@@ -17,6 +17,9 @@ RIVAL_SHARE = 0.02
 UNSETTLED = 0.2
 # An answer is wanted for what it does to the others. The vertex itself only breaks ties.
 OWN_WORTH = 0.01
+# One more sure neighbour is worth their number to minus this power. At 1, questions drift to parts of a
+# graph that the other lacks.
+FADING = 0.7
 
 
 def most_telling(
@@ -25,13 +28,12 @@ def most_telling(
     """Positions in a, chosen one by one on the footing that the earlier ones have been answered.
 
     A vertex is worth the doubt that it shares with a rival answer, such as a mirror image, plus its
-    neighbours' doubt, each as far as one more sure neighbour would lift it.
+    neighbours' doubt, each as far as one more sure neighbour would lift it, if its own pair proves wrong.
     """
     from scipy.sparse.csgraph import connected_components
 
     edges, doubt = a.skeleton.astype(np.float32), 1 - confidence
-    # The answer "no counterpart" places no neighbour.
-    present = np.where(partner >= 0, 1.0, np.minimum(candidates.sum(1), 1))
+    present = np.minimum(candidates.sum(1), 1)  # no answer places a neighbour that has no counterpart
     runner_up, stake = _runners_up(partner, confidence, candidates)
     bonds = _bonds(a, b, partner, runner_up)
     region, held = connected_components(bonds, directed=False)[1], stake * (bonds @ stake)
@@ -42,8 +44,8 @@ def most_telling(
     support, unsure = edges @ confidence, doubt > 0
     asked: list[int] = []
     for _ in range(min(k, np.count_nonzero(unsure))):
-        nearby = OWN_WORTH + present * (edges @ (present * doubt / (1 + support)))
-        vertex = int(np.where(unsure, shared + doubt * nearby, -1).argmax())
+        nearby = OWN_WORTH + edges @ (present * doubt / (1 + support) ** FADING)
+        vertex = int(np.where(unsure, shared + doubt**2 * nearby, -1).argmax())
         asked.append(vertex)
         settled = (region == region[vertex]) & (shared > 0) & (shared[vertex] > 0)
         doubt = doubt - (1 - UNSETTLED) * stake * settled

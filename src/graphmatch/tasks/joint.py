@@ -37,6 +37,9 @@ ROUNDS, SETTLED = 3, 0.02
 # A link that finds a share x of what the best matching does has x to this power of a vote. It is steep
 # because a link's doubt is no news to a consensus that knows more.
 WEAK_LINKS = 25
+# Until the end, a vertex stays alone if its chance is below this share of its graph's usual one. In a slot
+# that is not its own, it would draw its true counterparts there.
+FAINT = 0.1
 
 _Job = tuple[Graph, Graph, Hints, Array | None]
 
@@ -184,14 +187,15 @@ def _ballots(roster: Roster, links: dict[int, _Link], best: float) -> list[Ballo
     ]
 
 
-def _place(roster: Roster, k: int, chances: Sparse, present: Array) -> None:
+def _place(roster: Roster, k: int, chances: Sparse, present: Array, faint: float = FAINT) -> None:
     """In the slots with the most right to expect. A vertex that may not be `present` needs even odds."""
     from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
     size = chances.shape[1]
     # Each vertex has a column of its own, for staying alone. The ones are added since zero would be no entry.
     gains = sp.csr_array((1 + chances.data, chances.indices, chances.indptr), shape=chances.shape)
-    alone = sp.diags_array(1 + 0.5 * ~present)
+    least = faint * (chances.data @ chances.data) / len(present)
+    alone = sp.diags_array(1 + np.where(present, least, 0.5))
     wanted = min_weight_full_bipartite_matching(sp.hstack([gains, alone], "csr"), maximize=True)[1]
     wanted = np.where(wanted < size, wanted, -1)
     roster.place(k, wanted, at_pairs(chances, wanted))
@@ -233,4 +237,6 @@ def _rematch(roster: Roster, links: list[dict[int, _Link]], runner: _Runner) -> 
                 moved += roster.trust[k] @ (roster.slots[k] != before)
         if moved <= SETTLED * sum(trust.sum() for trust in roster.trust):
             break
+    for k in range(count):  # faint guesses can no longer mislead
+        _place(roster, k, placements[k].chances, placements[k].assessment.confidence > 0, 0)
     return [placements[k] for k in range(count)]
