@@ -66,6 +66,6 @@ def orbit_chances(problem: Problem, partner: Array, evidence: Evidence, exact: b
     rows, columns = rows[columns >= 0], columns[columns >= 0]
     # Listed pairs tell apart vertices that the colours do not.
     allowed = problem.sources.mask.allows(rows, columns) | (columns == partner[rows])
-    sizes = sizes * (1 - np.bincount(rows, ~allowed, a.n) / np.maximum(listed, 1)) if len(rows) else sizes
-    rows, columns, sizes = rows[allowed], columns[allowed], np.maximum(sizes, 1)
+    sizes = np.maximum(sizes - sizes * np.bincount(rows[~allowed], minlength=a.n) // np.maximum(listed, 1), 1)
+    rows, columns = rows[allowed], columns[allowed]
     return 1 / sizes, sp.csr_array((1 / sizes[rows].astype(np.float32), (rows, columns)), shape=problem.shape)
