@@ -80,17 +80,30 @@ def measure_questions(case: tuple[str, int], options: Options) -> Result:
     """A vertex that the truth does not cover is asked about all the same, and gets no answer."""
     (name, count), rng = case, np.random.default_rng(options.first_seed)
     if name == "worms":
-        pairs = [(a, b, {x: x for x in a.labels if x in b.positions}) for a, b in combinations(worms(options, rng), 2)]
+        pairs = [
+            (a, b, {x: x for x in a.labels if x in b.positions})
+            for a, b in combinations(worms(options, rng), 2)
+        ]
     else:
         given = real(name).instance(options, options.first_seed)
-        pairs = [(given.a, given.b, {given.a.labels[i]: given.b.labels[k] for i, k in enumerate(given.truth) if k >= 0})]
+        pairs = [
+            (
+                given.a,
+                given.b,
+                {given.a.labels[i]: given.b.labels[k] for i, k in enumerate(given.truth) if k >= 0},
+            )
+        ]
     rows = []
     for a, b, truth in pairs:
         first = match(a, b, threads=1)
         asked = [x for x in first.questions(count) if x in truth]
-        drawn = [] if name == "worms" else [list(truth)[k] for k in rng.choice(len(truth), count, replace=False)]
+        drawn = (
+            [] if name == "worms" else [list(truth)[k] for k in rng.choice(len(truth), count, replace=False)]
+        )
         others = {x: y for x, y in truth.items() if x not in asked + drawn}
-        again = [match(a, b, seeds={x: truth[x] for x in known}, threads=1) for known in (asked, drawn) if known]
+        again = [
+            match(a, b, seeds={x: truth[x] for x in known}, threads=1) for known in (asked, drawn) if known
+        ]
         rows.append([metrics.accuracy(m, others) for m in (first, *again)])
     return dict(zip(("before", "asked", "drawn"), np.min(rows, 0), strict=False))
 
@@ -99,17 +112,27 @@ def question_cells(_, result: Result) -> dict[str, str]:
     cells = {"Before": f"{result['before']:.3f}", "After the answers": f"{result['asked']:.3f}"}
     if "drawn" not in result:
         return cells | {"Floor": at_least(result["asked"], 0.75)}
-    return cells | {"Floor": marked(f"{result['drawn']:.3f}, from random seeds", result["asked"] > result["drawn"])}
+    return cells | {
+        "Floor": marked(f"{result['drawn']:.3f}, from random seeds", result["asked"] > result["drawn"])
+    }
 
 
 def measure_halves(case: tuple[str, float], options: Options) -> Result:
     def column(name: str) -> dict[str, str]:
-        with gzip.open(options.data_path("halves", case[0], f"{name}.tsv.gz"), "rt", encoding="utf-8") as file:
+        with gzip.open(
+            options.data_path("halves", case[0], f"{name}.tsv.gz"), "rt", encoding="utf-8"
+        ) as file:
             return dict(csv.reader(file, delimiter="\t"))
 
     whole = read_graph(options.data_path("halves", case[0], "edges.tsv.gz"), directed=True)
-    whole, sides, truth = replace(whole, labels=list(map(str, whole.labels))), column("sides"), column("truth")
-    runs = [timed(match_halves, shuffled(whole, np.random.default_rng(seed)), sides) for seed in options.seeds(3)]
+    whole, sides, truth = (
+        replace(whole, labels=list(map(str, whole.labels))),
+        column("sides"),
+        column("truth"),
+    )
+    runs = [
+        timed(match_halves, shuffled(whole, np.random.default_rng(seed)), sides) for seed in options.seeds(3)
+    ]
     found, spent = zip(*runs, strict=True)
     accuracy = np.mean([metrics.accuracy(m, truth) for m in found])
     return {"accuracy": accuracy, "seconds": np.mean(spent), **calibration(found, truth.get)}
@@ -134,7 +157,9 @@ class Cohort(NamedTuple):
 def measure_joint(case: Cohort, options: Options) -> Result:
     known, found, spent = () if case.model else WORM_SEEDS, [], []
     for seed in options.seeds(case.repeats):
-        joint, own = timed(match_jointly, case.graphs(options, seed), seeds=[(x,) * case.count for x in known])
+        joint, own = timed(
+            match_jointly, case.graphs(options, seed), seeds=[(x,) * case.count for x in known]
+        )
         found += [joint.pair(*ends) for ends in combinations(range(case.count), 2)]
         spent.append(own)
     accuracy = np.mean([by_label(m, known) for m in found])
@@ -142,14 +167,20 @@ def measure_joint(case: Cohort, options: Options) -> Result:
 
 
 def measure_growth(model: tuple[int, float, float], options: Options) -> Result:
-    runs = [timed(match_jointly, Cohort(count, model).graphs(options, options.first_seed)) for count in (10, 100)]
+    runs = [
+        timed(match_jointly, Cohort(count, model).graphs(options, options.first_seed)) for count in (10, 100)
+    ]
     return {"few": runs[0][1], "many": runs[1][1], "accuracy": by_label(runs[1][0].pair(0, 50))}
 
 
 def growth_cells(_, result: Result) -> dict[str, str]:
     ratio = result["many"] / result["few"]
     times = {"10 graphs, CPU s": seconds(result["few"]), "100 graphs": seconds(result["many"])}
-    return times | {"Ratio": f"{ratio:.1f}", "At most": at_most(ratio, 12), "Accuracy": f"{result['accuracy']:.3f}"}
+    return times | {
+        "Ratio": f"{ratio:.1f}",
+        "At most": at_most(ratio, 12),
+        "Accuracy": f"{result['accuracy']:.3f}",
+    }
 
 
 def table(name: str, cases: dict, measure: Callable, cells: Callable, **more) -> Table:
@@ -176,7 +207,12 @@ TABLES = [
         constraint_cells,
     ),
     table("questions", QUESTIONS, measure_questions, question_cells),
-    table("halves", {x: (x, floor) for x, floor in HALVES.items()}, measure_halves, lambda case, row: scored_cells(case[1], row)),
+    table(
+        "halves",
+        {x: (x, floor) for x, floor in HALVES.items()},
+        measure_halves,
+        lambda case, row: scored_cells(case[1], row),
+    ),
     table("joint", COHORTS, measure_joint, lambda case, row: scored_cells(case.floor, row)),
     table("cohort-size", {er(1000, 10, 0.9).name: (1000, 10, 0.9)}, measure_growth, growth_cells),
 ]

@@ -72,7 +72,19 @@ def test_the_command(tmp_path, monkeypatch, capsys):
     (tmp_path / "sides.csv").write_text("id,size,side\n" + "".join(f"{v},1,{v[0]}\n" for v in graph))
     (tmp_path / "types.csv").write_text("id,type\n" + "".join(f"{v},{v[-1]}x\n" for v in graph))
     assert (
-        main(["halves", "edges.txt", "sides.csv", "--within", "types.csv", "--min-confidence", "0.9", "--report", "r.html"])
+        main(
+            [
+                "halves",
+                "edges.txt",
+                "sides.csv",
+                "--within",
+                "types.csv",
+                "--min-confidence",
+                "0.9",
+                "--report",
+                "r.html",
+            ]
+        )
         == 0
     )
     pairs = dict(line.split(",")[:2] for line in capsys.readouterr().out.splitlines()[1:])

@@ -115,7 +115,23 @@ def test_the_command_takes_its_own_table_back_as_seeds(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name, graph in zip("xyz", copies(random(60, 8), 3, 0.95), strict=True):
         write_graph(graph, f"{name}.csv")
-    assert main(["joint", "x.csv", "y.csv", "z.csv", "-o", "rows.csv", "--consensus", "c.csv", "--min-confidence", "0.9"]) == 0
+    assert (
+        main(
+            [
+                "joint",
+                "x.csv",
+                "y.csv",
+                "z.csv",
+                "-o",
+                "rows.csv",
+                "--consensus",
+                "c.csv",
+                "--min-confidence",
+                "0.9",
+            ]
+        )
+        == 0
+    )
     header, *rows = (line.split(",") for line in (tmp_path / "rows.csv").read_text().splitlines())
     assert header == ["x", "y", "z", "confidence", "row"] and len(rows) > 50
     assert all(len(set(row[:3])) == 1 for row in rows) and read_graph("c.csv").layers[0].max() == 1

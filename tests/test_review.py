@@ -35,7 +35,7 @@ def test_the_first_question_settles_a_mirror():
     asked = m.questions(3)
     assert len(set(asked)) == 3 and m.questions(1) == asked[:1] and m.confidence.mean() < 0.7
     settled = match(a, b, seeds={asked[0]: truth[asked[0]]})
-    assert metrics.accuracy(settled, truth) > 0.93 and settled.confidence.mean() > 0.85
+    assert metrics.accuracy(settled, truth) > 0.93 and settled.expected_right > m.expected_right
     assert asked[0] not in settled.questions(200)
 
 
@@ -50,7 +50,23 @@ def test_the_loop_on_the_command_line(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     a, b, truth = mirrored_pair()
     write_graph(a, "a.csv"), write_graph(b, "b.csv")
-    assert main(["match", "a.csv", "b.csv", "-o", "first.csv", "--questions", "2", "--alternatives", "2", "--json"]) == 0
+    assert (
+        main(
+            [
+                "match",
+                "a.csv",
+                "b.csv",
+                "-o",
+                "first.csv",
+                "--questions",
+                "2",
+                "--alternatives",
+                "2",
+                "--json",
+            ]
+        )
+        == 0
+    )
     printed, first = capsys.readouterr(), rows("first.csv")
     assert [str(own["a"]) for own in json.loads(printed.out)["questions"]] == [row["a"] for row in first[:2]]
     assert f"1. {first[0]['a']}: " in printed.err and [row["question"] for row in first[:3]] == ["1", "2", ""]

@@ -43,7 +43,7 @@ def most_telling(
     shared = np.bincount(region, stake)[region] * held / np.maximum(firmest[region], 1e-9)
     support, unsure = edges @ confidence, doubt > 0
     asked: list[int] = []
-    for _ in range(min(k, np.count_nonzero(unsure))):
+    for _ in range(min(k, int(unsure.sum()))):
         nearby = OWN_WORTH + edges @ (present * doubt / (1 + support) ** FADING)
         vertex = int(np.where(unsure, shared + doubt**2 * nearby, -1).argmax())
         asked.append(vertex)
@@ -76,7 +76,7 @@ def _runners_up(partner: Array, confidence: Array, candidates: Sparse) -> tuple[
 
 
 def _bonds(a: Graph, b: Graph, partner: Array, runner_up: Array) -> Sparse:
-    """The edges of a that are conserved if both ends keep their partners or both change, but not if one does."""
+    """The edges of a that are conserved if both ends keep their partners or both change, but not one."""
     sources, targets = entry_rows(a.skeleton), a.skeleton.indices
     torn = np.minimum(partner, runner_up) >= 0
     sources, targets = (ends[torn[sources] & torn[targets]] for ends in (sources, targets))

@@ -25,7 +25,9 @@ class Mask(NamedTuple):
     listed_ptr: Array  # the user's pairs, as a CSR matrix; empty for none
     listed_idx: Array
     only_listed: bool  # whether they are the only pairs allowed, or else the forbidden ones
-    head_start: Array  # float32 over a: the log of how much likelier each partner is, since others are ruled out
+    head_start: (
+        Array  # float32 over a: the log of how much likelier each partner is, since others are ruled out
+    )
 
     @classmethod
     def of(cls, n_a: int, n_b: int, hints: Hints) -> Mask:
@@ -38,7 +40,14 @@ class Mask(NamedTuple):
             choices.append(np.diff(listed.indptr))
         # Without it, ruling out partners would only make having none likelier.
         head_start = np.log((n_b + 1) / (np.min(choices, 0) + 1)) if choices else np.zeros(0)
-        return cls(np.zeros((n_a, 0), np.int32), group_a, group_b, *_lists(listed), only, head_start.astype(np.float32))
+        return cls(
+            np.zeros((n_a, 0), np.int32),
+            group_a,
+            group_b,
+            *_lists(listed),
+            only,
+            head_start.astype(np.float32),
+        )
 
     @property
     def any(self) -> bool:

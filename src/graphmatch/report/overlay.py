@@ -83,7 +83,7 @@ class Overlay:
         return self.described(*(column[:limit] for column in self.differing))
 
     def described(self, sources: Array, targets: Array, states: Array) -> dict[str, Array]:
-        """Each edge's change, its ends in both graphs and, if computed, the confidence of the less sure end."""
+        """Each edge's change, its ends in both graphs and any confidence, that of the less sure end."""
         columns = {"change": np.array([None, STATES[LOST], STATES[GAINED], "changed"])[states]}
         for name, graph, position in self._sides:
             columns[f"{name}_source"] = labels_at(graph.labels, position[sources])

@@ -23,7 +23,7 @@ class Ballot(NamedTuple):
 
 
 def pooled(ballots: Sequence[Ballot], size: int) -> Sparse:
-    """Vertices x slots: the chance that a vertex belongs there. A graph that lacks a slot has no vote on it."""
+    """Vertices x slots: the chance of belonging there. A graph that lacks a slot has no vote on it."""
     votes, turnout = sp.csr_array((ballots[0].chances.shape[0], size)), np.zeros(size + 1)
     for chances, slots, weight in ballots:
         columns = slots[chances.indices]

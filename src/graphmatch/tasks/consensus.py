@@ -28,7 +28,7 @@ class Tally(NamedTuple):
 
 
 def tally(matrices: Sequence[Sparse], places: Sequence[Array], trust: Sequence[Array], size: int) -> Tally:
-    """Add up the matrices, with each one's vertices moved to `places` (-1: left out) and weighed by `trust`."""
+    """Add up the matrices, with their vertices moved to `places` (-1: left out) and weighed by `trust`."""
     parts, presence = [], np.zeros((len(matrices), size + 1))
     for matrix, place, own, present in zip(matrices, places, trust, presence, strict=True):
         present[place] = own
@@ -60,9 +60,8 @@ class Consensus:
             for k in others
         ]
         counts = np.bincount(np.concatenate([roster.slots[k] for k in others]), minlength=roster.size)
-        slots = np.flatnonzero(
-            (counts > RARE * len(others)) | ((counts > 0) & (np.arange(roster.size) < roster.seeded))
-        )
+        common = counts > np.where(np.arange(roster.size) < roster.seeded, 0, RARE * len(others))
+        slots = np.flatnonzero(common) if common.any() else roster.slots[others[0]]
         places, first = [roster.among(k, slots) for k in others], members[0].graph
         layers = []
         for layer in range(len(first.layers)):
@@ -75,10 +74,7 @@ class Consensus:
                 layers.append(sp.csr_array(total.multiply(usual)))
             else:
                 layers.append(usual)
-        sides = (
-            None if first.sides is None else _latest([m.graph.sides for m in members], places, len(slots)) > 0
-        )
-        graph = Graph(range(len(slots)), tuple(layers), first.directed, first.layer_names, sides)
+        graph = Graph(range(len(slots)), tuple(layers), first.directed, first.layer_names)
         given = [member.features for member in members if member.features]
         return cls(slots, graph, _merged(given, places, len(slots)) if given else None, roster.groups[slots])
 
@@ -106,11 +102,10 @@ def _evened(matrix: Sparse) -> Sparse:
     return sp.csr_array((values / (scale or 1), matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
-def _latest(codes: Sequence[Array | None], places: Sequence[Array], size: int) -> Array:
+def _latest(codes: Sequence[Array], places: Sequence[Array], size: int) -> Array:
     """By slot: the code of the last graph that knows one, or -1."""
     merged = np.full((size + 1, *np.shape(codes[0])[1:]), -1, np.int32)
     for own, place in zip(codes, places, strict=True):
-        assert own is not None
         merged[place] = np.where(own >= 0, own, merged[place])
     return merged[:size]
 

@@ -135,7 +135,10 @@ def _folded(mirrored: Matching, side: Array) -> Matching:
         log_ways=None,  # they count maps of the whole graph, not pairings
     )
     a, b = (_half(mirrored.a, vertices) for vertices in (rows, columns))
-    features = mirrored.features and (mirrored.features[0].reordered(rows), mirrored.features[1].reordered(columns))
+    features = mirrored.features and (
+        mirrored.features[0].reordered(rows),
+        mirrored.features[1].reordered(columns),
+    )
     return Matching(a, b, partner.astype(np.int64), "auto", assessment, mirrored.notes, features)
 
 

@@ -1,4 +1,4 @@
-"""Several graphs matched at once: linked in pairs, made to agree, and each matched to the others' consensus."""
+"""Several graphs matched at once: linked in pairs, made to agree, and rematched to their consensus."""
 
 from __future__ import annotations
 
@@ -37,8 +37,8 @@ ROUNDS, SETTLED = 3, 0.02
 # A link that finds a share x of what the best matching does has x to this power of a vote. It is steep
 # because a link's doubt is no news to a consensus that knows more.
 WEAK_LINKS = 25
-# Until the end, a vertex stays alone if its chance is below this share of its graph's usual one. In a slot
-# that is not its own, it would draw its true counterparts there.
+# At first a vertex stays alone if its chance is below this share of its usual best in a link. In a slot that
+# is not its own, it would draw its true counterparts there.
 FAINT = 0.1
 
 _Job = tuple[Graph, Graph, Hints, Array | None]
@@ -96,6 +96,8 @@ def match_jointly(
     linked = _by_graph(links, len(members))
     _synchronize(roster, linked)
     placements = _rematch(roster, linked, runner)
+    if not any(link.related for link in links.values()):  # then the consensus only echoes chance
+        placements = [Placement(chances, replace(found, related=False)) for chances, found in placements]
     return JointMatching.of(given, roster, placements, (*losses, *notes))
 
 
@@ -187,17 +189,15 @@ def _ballots(roster: Roster, links: dict[int, _Link], best: float) -> list[Ballo
     ]
 
 
-def _place(roster: Roster, k: int, chances: Sparse, present: Array, faint: float = FAINT) -> None:
-    """In the slots with the most right to expect. A vertex that may not be `present` needs even odds."""
+def _place(roster: Roster, k: int, chances: Sparse, least: Array) -> None:
+    """In the slots with the most right to expect. Staying alone is worth `least`."""
     from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
-    size = chances.shape[1]
     # Each vertex has a column of its own, for staying alone. The ones are added since zero would be no entry.
     gains = sp.csr_array((1 + chances.data, chances.indices, chances.indptr), shape=chances.shape)
-    least = faint * (chances.data @ chances.data) / len(present)
-    alone = sp.diags_array(1 + np.where(present, least, 0.5))
-    wanted = min_weight_full_bipartite_matching(sp.hstack([gains, alone], "csr"), maximize=True)[1]
-    wanted = np.where(wanted < size, wanted, -1)
+    options = sp.hstack([gains, sp.diags_array(1 + least)], "csr")
+    wanted = min_weight_full_bipartite_matching(options, maximize=True)[1]
+    wanted = np.where(wanted < chances.shape[1], wanted, -1)
     roster.place(k, wanted, at_pairs(chances, wanted))
 
 
@@ -212,7 +212,8 @@ def _synchronize(roster: Roster, links: list[dict[int, _Link]]) -> None:
         order.append(int(pull.argmax()))
     for k in order * 2:
         ballots = _ballots(roster, links[k], median(link.strength for link in links[k].values()))
-        _place(roster, k, pooled(ballots, roster.size), np.ones(len(roster.slots[k]), bool))
+        usual = np.median([link.chances.max(1).toarray().ravel() for link in links[k].values()], 0)
+        _place(roster, k, pooled(ballots, roster.size), FAINT * usual)
 
 
 def _rematch(roster: Roster, links: list[dict[int, _Link]], runner: _Runner) -> list[Placement]:
@@ -233,10 +234,9 @@ def _rematch(roster: Roster, links: list[dict[int, _Link]], runner: _Runner) -> 
                     roster.slots[k],
                     Placement(pooled(ballots, roster.size), found.assessment),
                 )
-                _place(roster, k, placements[k].chances, found.indices >= 0)
+                # A vertex that the consensus has no place for needs even odds from its links.
+                _place(roster, k, placements[k].chances, 0.5 * (found.indices < 0))
                 moved += roster.trust[k] @ (roster.slots[k] != before)
         if moved <= SETTLED * sum(trust.sum() for trust in roster.trust):
             break
-    for k in range(count):  # faint guesses can no longer mislead
-        _place(roster, k, placements[k].chances, placements[k].assessment.confidence > 0, 0)
     return [placements[k] for k in range(count)]

@@ -146,8 +146,8 @@ class JointMatching:
             lines.append(f"{name}: {graph.describe()}{verdict}")
         if any(turned) and any(self.related):
             lines.append(
-                "Where the orientation is in doubt, a different answer, such as a mirror image, fits about as well. "
-                "A few seeds, or each vertex's side as its group, would settle it."
+                "Where the orientation is in doubt, a different answer, such as a mirror image, fits about "
+                "as well. A few seeds, or each vertex's side as its group, would settle it."
             )
         return "\n".join([*lines, *self.notes])
 

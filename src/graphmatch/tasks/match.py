@@ -178,7 +178,9 @@ def _engine(
     from graphmatch.tasks.solve import solve
 
     plan = Plan(settings.effort, check_memory(*job.compared, parse_memory(settings.memory)))
-    return lambda s: solve(*common_ground(s.a, s.b)[:2], s.hints, plan, s.rng, None if known is None else s.moved(known))
+    return lambda s: solve(
+        *common_ground(s.a, s.b)[:2], s.hints, plan, s.rng, None if known is None else s.moved(known)
+    )
 
 
 def _read(a: Any, b: Any) -> tuple[Reading, Reading, tuple[str, ...]]:

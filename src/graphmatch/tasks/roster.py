@@ -49,7 +49,7 @@ class Roster:
         self.trust[k] = np.where(free, np.where(wanted >= 0, trust, 0), 1.0)
         still_alone = (wanted < 0) & (np.append(self.counts, 1)[before] == 0) & ~np.isin(before, wanted)
         wanted[still_alone] = before[still_alone]
-        new = np.count_nonzero(wanted < 0)
+        new = int(np.sum(wanted < 0))
         wanted[wanted < 0] = self.size + np.arange(new)
         self.size += new
         self.counts = np.pad(self.counts, (0, new))

@@ -77,7 +77,7 @@ def features_of(
 def from_attributes(
     graphs: Sequence[Graph], wanted: Sequence[Sequence[str]], sources: Sequence[Any], role: str = "features"
 ) -> list[Features]:
-    """`wanted` has the attributes' names in the first graph, and those of the same attributes in the others."""
+    """`wanted` has the attributes' names in the first graph, and those of the same ones in the others."""
     if len(set(map(len, wanted))) > 1:
         raise InputError(f"{role}: the graphs need equally many names of attributes")
     keys = zip(*dict.fromkeys(zip(*wanted, strict=True)), strict=True)
