@@ -59,12 +59,15 @@ def test_a_stranger_is_named_and_harms_no_one():
     assert j.pair(0, 3).confidence.max() < 0.5 and "no match found with the others" in j.summary()
 
 
-def test_a_mirror_is_in_doubt_until_a_seed_settles_it():
+def test_a_mirror_is_in_doubt_until_seeds_settle_it():
     sources, targets = random(40, 7).edges()
     crossing = 40 * (np.arange(len(sources)) % 4 == 0)
     ends = np.r_[sources, sources + 40], np.r_[targets + crossing, targets + 40 - crossing]
     graphs = copies(Graph.from_edges(range(80), *ends), 3, 0.93)
-    free, seeded = match_jointly(graphs), match_jointly(graphs, seeds=[(0, 0, 0), (1, None, 1)])
+    free, seeded = (
+        match_jointly(graphs),
+        match_jointly(graphs, seeds=[(v, v, v) for v in range(6)] + [(6, None, 6)]),
+    )
     assert free.summary().count("its orientation is in doubt") == 3 and free.pair(0, 1).confidence.max() < 0.9
     assert "in doubt" not in seeded.summary() and right(seeded.pair(1, 2)) > 0.95
 
