@@ -17,6 +17,7 @@ SUITES = (
     "networks",
     "confidence",
     "noise",
+    "knowledge",
     "doors",
     "papers",
     "overlap",

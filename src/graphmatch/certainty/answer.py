@@ -48,9 +48,15 @@ class Answer(NamedTuple):
 
 def answer_copy(problem: Problem, partner: Array, log_ways: float) -> Answer:
     """For an isomorphism, whose only rivals are the others."""
-    chances, symmetric = orbit_chances(problem, partner, weigh(problem, partner), exact=True)
+    chances, symmetric = np.ones(len(partner)), sp.csr_array(problem.shape)
+    if log_ways:
+        chances, symmetric = orbit_chances(problem, partner, weigh(problem, partner), exact=True)
     assessment = assess(problem.seeds, partner, chances, symmetric, CERTAIN, (1.0, 1.0), len(partner))
-    return Answer(partner, replace(assessment, log_ways=log_ways), CERTAIN)
+    return Answer(
+        partner,
+        replace(assessment, log_ways=log_ways, correlation=1.0 if problem.sources.matrices else None),
+        CERTAIN,
+    )
 
 
 def answer(search: Search, rng: np.random.Generator, unused: Problem | None = None) -> Answer:

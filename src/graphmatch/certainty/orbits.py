@@ -64,4 +64,8 @@ def orbit_chances(problem: Problem, partner: Array, evidence: Evidence, exact: b
     rows = np.repeat(np.arange(a.n), listed)
     columns = members[first[rows] + np.arange(len(rows)) - np.repeat(np.cumsum(listed) - listed, listed)]
     rows, columns = rows[columns >= 0], columns[columns >= 0]
+    # Listed pairs tell apart vertices that the colours do not.
+    allowed = problem.sources.mask.allows(rows, columns) | (columns == partner[rows])
+    sizes = np.maximum(sizes - sizes * np.bincount(rows[~allowed], minlength=a.n) // np.maximum(listed, 1), 1)
+    rows, columns = rows[allowed], columns[allowed]
     return 1 / sizes, sp.csr_array((1 / sizes[rows].astype(np.float32), (rows, columns)), shape=problem.shape)

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import numpy as np
+import scipy.sparse as sp
 
 from graphmatch.arrays import Array, inverse
+from graphmatch.graph import Graph
 from graphmatch.model.channels import Channels
 from graphmatch.model.noise import agreement
 from graphmatch.model.problem import Problem
@@ -15,10 +17,8 @@ def vertex_colours(problem: Problem, features: bool) -> tuple[Array, Array]:
     """What sets vertices apart before any edge does: seeds, groups and, with `features`, features and loops."""
     seeds, columns, mask = problem.seeds, problem.sources.columns, problem.sources.mask
     seeded_b = np.where(inverse(seeds, problem.shape[1]) >= 0, np.arange(problem.shape[1]), -1)
-    sides = (seeds, columns.codes_a, mask.group_a), (seeded_b, columns.codes_b, mask.group_b)
-    a, b = (
-        mixed(own, *codes.T[: None if features else 0], *[group][: len(group)]) for own, codes, group in sides
-    )
+    sides = zip((seeds, seeded_b), (columns.codes_a, columns.codes_b), mask.classes(), strict=True)
+    a, b = (mixed(own, *codes.T[: None if features else 0], *classes) for own, codes, classes in sides)
     return a, b
 
 
@@ -38,3 +38,18 @@ def find_copy(problem: Problem, rng: np.random.Generator, bare: bool = False) ->
         if found and agreement(channels, found[0]).landed.all():
             return found
     return None
+
+
+def find_equal_matrix(a: Graph, b: Graph, seeds: Array) -> tuple[Array, float] | None:
+    """The same for two full matrices with equal entries, if no two rows hold the same ones."""
+    if a.layers[0].shape != b.layers[0].shape or a.layers[0].data.max() != b.layers[0].data.max():
+        return None
+    keys = []
+    for layer in (a.layers[0], b.layers[0]):
+        hashes = sp.csr_array((mixed(layer.data.view(np.uint64)), layer.indices, layer.indptr), layer.shape)
+        keys.append(hashes @ np.ones(layer.shape[1], np.uint64))
+    partner = np.empty(len(seeds), np.int32)
+    partner[np.argsort(keys[0])] = np.argsort(keys[1])
+    equal = all((x != y).nnz == 0 for x, y in zip(a.layers, b.reordered(partner).layers, strict=True))
+    unique = len(np.unique(keys[0])) == len(seeds)
+    return (partner, 0.0) if equal and unique and np.all((seeds < 0) | (seeds == partner)) else None

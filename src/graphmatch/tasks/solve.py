@@ -6,20 +6,21 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+import scipy.sparse as sp
 
 from graphmatch.arrays import Array
 from graphmatch.certainty.answer import Answer, answer, answer_copy
 from graphmatch.certainty.places import assess_places, is_piece, reassessed
 from graphmatch.certainty.verdict import CERTAIN
-from graphmatch.graph import Graph, compared_edges, pulled_back
-from graphmatch.hints import Hints
+from graphmatch.graph import Graph, survival
+from graphmatch.hints import Hints, with_seeds
 from graphmatch.model.likelihood import weigh
 from graphmatch.model.lone import Wired
 from graphmatch.model.problem import Problem, edgeless
 from graphmatch.result import Assessment
 from graphmatch.search.annealing import QUENCH
 from graphmatch.search.attempt import Solver, given
-from graphmatch.search.exact import find_copy
+from graphmatch.search.exact import find_copy, find_equal_matrix
 from graphmatch.search.overlap import best_overlaps
 from graphmatch.search.plain_assignment import plain_assignments
 from graphmatch.search.plan import Plan
@@ -41,7 +42,7 @@ def solve(
     made elsewhere, to be counted among the attempts.
     """
     hinted = hints.features is not None or hints.similarity is not None
-    if not hinted and hints.groups is None and known is None and (wired := Wired.of(a, b, hints.seeds)):
+    if not hinted and not hints.constrained and known is None and (wired := Wired.of(a, b, hints.seeds)):
         found = _answer(*wired.reduced(hints), plan, rng, None)
         return wired.restored(found.partner, found.assessment, hints.seeds)
     found = _answer(a, b, hints, plan, rng, known)
@@ -69,7 +70,7 @@ def _on_hints(
     # Labels alone leave ties, which the edges may as well settle.
     graded = hints.features is None or hints.features[0].numeric.size > 0
     if alone.verdict.related or (graded and not joint.verdict.related):
-        return alone._replace(assessment=replace(alone.assessment, survival=_survival(a, b, alone.partner)))
+        return alone._replace(assessment=replace(alone.assessment, survival=survival(a, b, alone.partner)))
     return joint
 
 
@@ -95,46 +96,45 @@ def _answer(
 ) -> Answer:
     problem = Problem.prepare(a, b, hints)
     search, full = Search(problem, plan, rng), problem.sources.matrices is not None
-    copy = None if full else find_copy(problem, rng)
-    if copy and not problem.hinted:
+    copy = find_equal_matrix(a, b, hints.seeds) if full else find_copy(problem, rng)
+    if copy and not problem.hinted and np.array_equal(problem.sources.mask.kept(copy[0]), copy[0]):
         return answer_copy(problem, *copy)
-    if len(problem.channels.a.idx) and (
-        copy or find_copy(problem, rng, bare=True)
-    ):  # hints or weights may differ
+    wired, (small, large) = len(problem.channels.a.idx) > 0, sorted(problem.shape)
+    if wired and (copy or find_copy(problem, rng, bare=True)):  # hints or weights may prefer another
         search.add([as_copy], rounds=((),))
-    if known is not None:
-        search.add([given(known)], repeatable=False)
-    plain = [] if full or len(problem.channels.a.idx) else list(plain_assignments(hints, *problem.shape))
-    search.add([given(problem.sources.mask.kept(partner)) for partner in plain], repeatable=False)
-    small, large = sorted(problem.shape)
+    plain = (
+        []
+        if full or wired
+        else list(map(problem.sources.mask.kept, plain_assignments(hints, *problem.shape)))
+    )
+    search.add([given(partner) for partner in [known, *plain] if partner is not None], repeatable=False)
     places = _places(problem, a, b, hints, search) if large >= 2 * small else []
     if places and not problem.hinted and is_piece(a, b, places[0]):
         assessment = assess_places(hints.seeds, places, b.n_vertices)
-        return Answer(places[0], replace(assessment, survival=_survival(a, b, places[0])), CERTAIN)
+        return Answer(places[0], replace(assessment, survival=survival(a, b, places[0])), CERTAIN)
     search.run()
     for simpler in [] if full else _simpler(a, b, hints, plan):
         if search.succeeded():
             break
         search.add([simpler], rounds=QUENCH)
-    if not (places or search.succeeded()):
+    if wired and not (places or search.succeeded()):
         places = _places(problem, a, b, hints, search)
     partner, assessment, verdict = answer(search, rng, unused)
+
+    likeliest = partner
     # Without a match the likeliest pairs are noise, and the best overlap or assignment is of more use.
-    if not verdict.related or small <= FEW_VERTICES and not problem.hinted:
-        places = places or _places(problem, a, b, hints, search) or _likeliest(problem, plain)
-        partner, assessment = (
-            (places[0], reassessed(assessment, hints.seeds, places[0])) if places else (partner, assessment)
-        )
-    if not full and (
-        places or len(problem.channels.a.idx) != a.skeleton.nnz
-    ):  # or missing edges were compared
-        assessment = replace(assessment, survival=_survival(a, b, partner))
+    if not verdict.related or (small <= FEW_VERTICES and not problem.hinted):
+        places = places or (_places(problem, a, b, hints, search) if wired or small <= FEW_VERTICES else [])
+        plain.sort(key=lambda found: -weigh(problem, found).surplus)
+        partner = [*places, *plain, partner][0]
+    elif plain and sp.issparse(hints.similarity):  # a listed pair is the user's own guess, and beats none
+        partner = with_seeds(plain[0], np.where(assessment.confidence > 0.3, partner, -1))
+    if partner is not likeliest:
+        assessment = reassessed(assessment, hints.seeds, partner)
+    # The model may have compared the missing edges instead.
+    if not full and (partner is not likeliest or len(problem.channels.a.idx) != a.skeleton.nnz):
+        assessment = replace(assessment, survival=survival(a, b, partner))
     return Answer(partner, assessment, verdict)
-
-
-def _likeliest(problem: Problem, partners: list[Array]) -> list[Array]:
-    allowed = map(problem.sources.mask.kept, partners)
-    return sorted(allowed, key=lambda partner: -weigh(problem, partner).surplus)
 
 
 def _places(problem: Problem, a: Graph, b: Graph, hints: Hints, search: Search) -> list[Array]:
@@ -143,7 +143,7 @@ def _places(problem: Problem, a: Graph, b: Graph, hints: Hints, search: Search) 
     found = (
         best_overlaps(a, b, hints, start, search.plan.effort, search.rng) if a.n_edges and b.n_edges else []
     )
-    if found := [problem.sources.mask.kept(place) for place in found]:
+    if found := [place for place in found if np.array_equal(problem.sources.mask.kept(place), place)]:
         search.add([given(found[0])], repeatable=False)
     return found
 
@@ -153,7 +153,8 @@ def _simpler(a: Graph, b: Graph, hints: Hints, plan: Plan) -> Iterator[Solver]:
 
     def solver(first: Graph, second: Graph) -> Solver:
         def solve_alone(problem: Problem, rng: np.random.Generator) -> Array:
-            bare, wired = Hints(hints.seeds, groups=hints.groups), Wired.of(first, second, hints.seeds)
+            bare = replace(hints, similarity=None, features=None)
+            wired = Wired.of(first, second, hints.seeds)
             simpler = Problem.prepare(*(wired.reduced(bare) if wired else (first, second, bare)))
             if not wired:
                 simpler = replace(simpler, sources=replace(simpler.sources, mask=problem.sources.mask))
@@ -170,13 +171,3 @@ def _simpler(a: Graph, b: Graph, hints: Hints, plan: Plan) -> Iterator[Solver]:
     more = a.weighted or a.directed or len(sizes) > 1 or hints.features or hints.similarity is not None
     if more and sizes.any():
         yield solver(Graph(a.labels, (a.skeleton,)), Graph(b.labels, (b.skeleton,)))
-
-
-def _survival(a: Graph, b: Graph, partner: Array) -> tuple[float, float]:
-    edges_a, edges_b = compared_edges(a, b)
-    in_a, in_b = (
-        pulled_back(edges_a, np.where(partner >= 0, np.arange(len(partner)), -1)),
-        pulled_back(edges_b, partner),
-    )
-    common = in_a.multiply(in_b).nnz
-    return common / max(in_a.nnz, 1), common / max(in_b.nnz, 1)
