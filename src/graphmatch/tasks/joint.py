@@ -27,6 +27,7 @@ from graphmatch.tasks.consensus import Consensus
 from graphmatch.tasks.joint_result import JointMatching, Placement
 from graphmatch.tasks.match import as_generator, engine_settings, match_read
 from graphmatch.tasks.roster import Member, Roster
+from graphmatch.wording import SURE
 
 # Each graph is linked to this many others on either hand, in a ring. More than three gained nothing on worms.
 REACH = 3
@@ -37,8 +38,8 @@ ROUNDS, SETTLED = 3, 0.02
 # A link that finds a share x of what the best matching does has x to this power of a vote. It is steep
 # because a link's doubt is no news to a consensus that knows more.
 WEAK_LINKS = 25
-# At first a vertex stays alone if its chance is below this share of its usual best in a link. In a slot that
-# is not its own, it would draw its true counterparts there.
+# A vertex that most of its links are sure about does not start in a slot on less of a chance than this: it
+# would draw its true counterparts there. For a doubtful vertex, a faint guess is better than none.
 FAINT = 0.1
 
 _Job = tuple[Graph, Graph, Hints, Array | None]
@@ -213,7 +214,7 @@ def _synchronize(roster: Roster, links: list[dict[int, _Link]]) -> None:
     for k in order * 2:
         ballots = _ballots(roster, links[k], median(link.strength for link in links[k].values()))
         usual = np.median([link.chances.max(1).toarray().ravel() for link in links[k].values()], 0)
-        _place(roster, k, pooled(ballots, roster.size), FAINT * usual)
+        _place(roster, k, pooled(ballots, roster.size), FAINT * (usual >= SURE))
 
 
 def _rematch(roster: Roster, links: list[dict[int, _Link]], runner: _Runner) -> list[Placement]:
