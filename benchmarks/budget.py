@@ -40,7 +40,7 @@ CASES = [
     (_noisy("a star of 10,000", np.zeros(9999, int), np.arange(1, 10_000)), 50),
     (_noisy("20,000 disjoint edges", np.arange(20_000), np.arange(20_000, 40_000)), 100),
     (Case("ER(5000, 6, 0.9) with 1,000 feature columns", _wide_features), 100),
-    (Case("ER(5000, 6, 0.9) with 1,000 feature columns, again", _wide_features), 700),
+    (Case("the same, with room for them", _wide_features), 700),
     (crossed("clustered power law", "lost", "weighted", 20_000), 150),
     (crossed("geometric, plane", "missing", "features", 20_000), 100),
     (crossed("blocks", "rewired", "typed", 20_000), 150),

@@ -15,7 +15,7 @@ import pandas as pd
 import graphmatch
 from graphmatch import models
 from graphmatch.graph import Graph
-from graphmatch.io.export import write_graph
+from graphmatch.io.writing.export import write_graph
 from graphmatch.report import write_report
 
 DEGREE, S = 10, 0.95

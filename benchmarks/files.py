@@ -17,8 +17,8 @@ from benchmarks.tables import Result, Table, seconds
 from graphmatch import Graph, Matching, models, read_graph
 from graphmatch.cli.flags import ReadFlags
 from graphmatch.cli.job import read_both
-from graphmatch.io.export import pair_table, write_graph
-from graphmatch.io.output import write_table, write_text
+from graphmatch.io.writing.export import pair_table, write_graph
+from graphmatch.io.writing.output import write_table, write_text
 
 EDGES_PER_VERTEX = 5
 LARGE, SMALL = (10**6, 10**7), (10**5, 10**6)

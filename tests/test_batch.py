@@ -10,7 +10,7 @@ import pytest
 
 from graphmatch import GraphMatchError, InputError, match, match_many, models
 from graphmatch.cli import main
-from graphmatch.io.export import write_graph
+from graphmatch.io.writing.export import write_graph
 from graphmatch.tasks.batch import run_jobs
 
 PAIRS = [models.erdos_renyi(40, 6, 0.9, rng=seed)[:2] for seed in range(4)]

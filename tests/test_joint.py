@@ -10,7 +10,7 @@ import pytest
 
 from graphmatch import Graph, InputError, as_graph, match, match_jointly, metrics, models, read_graph
 from graphmatch.cli import main
-from graphmatch.io.export import write_graph
+from graphmatch.io.writing.export import write_graph
 from graphmatch.tasks import joint
 
 

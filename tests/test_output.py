@@ -12,8 +12,8 @@ from reading import contents, saved
 
 from graphmatch import Graph, InputError, Matching, read_graph
 from graphmatch.io import as_indices
-from graphmatch.io.export import pair_table, write_graph, write_graphml
-from graphmatch.io.output import check_output, whole_file, write_table
+from graphmatch.io.writing.export import pair_table, write_graph, write_graphml
+from graphmatch.io.writing.output import check_output, whole_file, write_table
 
 AWKWARD = [
     "NA",

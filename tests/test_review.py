@@ -8,8 +8,8 @@ import pytest
 
 from graphmatch import Graph, InputError, Matching, match, metrics, models
 from graphmatch.cli import main
-from graphmatch.io.export import write_graph
 from graphmatch.io.hints.review import read_review
+from graphmatch.io.writing.export import write_graph
 from graphmatch.report import differing_edges
 
 

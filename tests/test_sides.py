@@ -12,7 +12,7 @@ from reading import contents, saved
 from graphmatch import InputError, as_graph, models, read_graph
 from graphmatch.cli import main
 from graphmatch.io import as_hints
-from graphmatch.io.export import write_graph
+from graphmatch.io.writing.export import write_graph
 
 RATINGS = "user_id,item_id\n1,1\n1,2\n2,1\n3,\n"
 BLOCK = np.array([[1, 0, 2], [0, 3, 0]])

@@ -39,7 +39,7 @@ def batch(
     """Match many pairs. A rerun skips those that are done."""
     from graphmatch.cli.cohort import Cohort, against_reference, listed_jobs
     from graphmatch.cli.job import Job
-    from graphmatch.io.output import make_folder
+    from graphmatch.io.writing.output import make_folder
 
     if bool(files) != (reference is not None) or bool(files) == (pairs is not None):
         raise InputError("give networks and --reference FILE, or else --pairs FILE")

@@ -15,10 +15,11 @@ from typing import Any
 from graphmatch.cli.job import Job, figures
 from graphmatch.cli.terminal import announcing_compilation
 from graphmatch.errors import GraphMatchError, InputError
-from graphmatch.io import cells, names, output, tables
-from graphmatch.io.export import pair_table
-from graphmatch.io.pairs import load
+from graphmatch.io import cells, names, tables
+from graphmatch.io.hints.pairs import load
 from graphmatch.io.source import naming, split_part
+from graphmatch.io.writing import output
+from graphmatch.io.writing.export import pair_table
 from graphmatch.native.runtime import progress
 from graphmatch.tasks.batch import run_jobs, threads_per_job
 

@@ -35,7 +35,7 @@ class OutputFlags:
 
 def check_outputs(wanted: Sequence[tuple[str | None, Sequence[str] | None]], inputs: list[str]) -> None:
     """`wanted` has each output's path, if it was asked for, and the suffixes that it may have."""
-    from graphmatch.io.output import check_output
+    from graphmatch.io.writing.output import check_output
 
     paths = [Path(path).resolve() for path, _ in wanted if path is not None]
     if len(set(paths)) < len(paths):
@@ -54,8 +54,8 @@ def deliver(
     quiet: bool,
 ) -> None:
     started = time.perf_counter()
-    from graphmatch.io import output as out
-    from graphmatch.io.export import pair_table
+    from graphmatch.io.writing import output as out
+    from graphmatch.io.writing.export import pair_table
     from graphmatch.native.runtime import progress
 
     output = None if flags.output == "-" else flags.output
@@ -84,7 +84,7 @@ def deliver(
 
 
 def _export(matching: "Matching", report: str | None, differences: str | None, merged: str | None) -> None:
-    from graphmatch.io.output import write_table
+    from graphmatch.io.writing.output import write_table
     from graphmatch.report import write_report
     from graphmatch.report.changes import edge_changes
     from graphmatch.report.overlay import Overlay
@@ -102,8 +102,8 @@ def _write_merged(overlay: Any, path: str) -> None:
     """Each pair is one vertex, and each edge says whether it is conserved, lost or gained."""
     import numpy as np
 
-    from graphmatch.io.export import CONFIDENCE_DIGITS, labels_at, write_graphml
     from graphmatch.io.matrices import from_matrices
+    from graphmatch.io.writing.export import CONFIDENCE_DIGITS, labels_at, write_graphml
     from graphmatch.report.overlay import STATES
 
     sources, targets, states = overlay.edges()

@@ -41,10 +41,10 @@ def generate(
 ) -> None:
     """Write a noisy pair and its true matching."""
     from graphmatch import models
-    from graphmatch.io.export import pair_table, write_graph
     from graphmatch.io.limits import check_vertices
-    from graphmatch.io.output import TABLE_SUFFIXES, check_output, make_folder, write_table
     from graphmatch.io.reader import read
+    from graphmatch.io.writing.export import pair_table, write_graph
+    from graphmatch.io.writing.output import TABLE_SUFFIXES, check_output, make_folder, write_table
     from graphmatch.result import Matching
 
     if (graph is None) == (model is Model.SUBSAMPLE):

@@ -23,8 +23,8 @@ def info(
     """Show how a file is understood."""
     import numpy as np
 
-    from graphmatch.io.output import to_json
     from graphmatch.io.reader import read
+    from graphmatch.io.writing.output import to_json
 
     found = read(file, reading.options())
     graph = found.graph

@@ -41,12 +41,12 @@ def joint(
     quiet: Quiet = False,
 ) -> None:
     """Give the vertices of several networks one naming."""
-    from graphmatch.io import output as out
-    from graphmatch.io.export import write_graph
     from graphmatch.io.hints.features import features_of
-    from graphmatch.io.pairs import load
+    from graphmatch.io.hints.pairs import load
     from graphmatch.io.reader import read
     from graphmatch.io.source import naming, split_part
+    from graphmatch.io.writing import output as out
+    from graphmatch.io.writing.export import write_graph
     from graphmatch.tasks.joint import match_jointly
 
     arguments, options, output = engine.arguments(), reading.options(), None if output == "-" else output
@@ -93,7 +93,7 @@ def _titles(files: list[str]) -> list[str]:
 def _table(found: "JointMatching", titles: list[str], least: float) -> dict[str, Any]:
     import numpy as np
 
-    from graphmatch.io.export import CONFIDENCE_DIGITS
+    from graphmatch.io.writing.export import CONFIDENCE_DIGITS
 
     *labels, confidence = found.columns().values()
     columns = dict(zip(titles, labels, strict=True))

@@ -38,10 +38,10 @@ class PairFlags:
 
     def arguments(self, a: "Graph", b: "Graph", seeds: str | None, encoding: str | None) -> dict[str, Any]:
         """`seeds`, `forbidden` and `candidates` for `graphmatch.match`."""
-        from graphmatch.io.export import labels_at
         from graphmatch.io.hints.constraints import as_pairs
+        from graphmatch.io.hints.pairs import as_seeds
         from graphmatch.io.hints.review import read_review
-        from graphmatch.io.pairs import as_seeds
+        from graphmatch.io.writing.export import labels_at
 
         def listed(path: str, strict: bool) -> list[Any]:
             rows, columns = as_pairs(a, b, path, "", strict, encoding)

@@ -33,9 +33,9 @@ def score(
 ) -> None:
     """Score a matching against the truth or the networks."""
     from graphmatch import metrics
-    from graphmatch.io.output import to_json
-    from graphmatch.io.pairs import as_indices, load
+    from graphmatch.io.hints.pairs import as_indices, load
     from graphmatch.io.source import naming
+    from graphmatch.io.writing.output import to_json
     from graphmatch.result import Matching
     from graphmatch.tasks import direction
 
@@ -76,7 +76,7 @@ def _bare_graphs(tables: list[Any], files: list[str]) -> "list[Graph]":
 
     from graphmatch.graph import Graph
     from graphmatch.io.cells import is_empty, listed
-    from graphmatch.io.pairs import Vertices, pair_columns
+    from graphmatch.io.hints.pairs import Vertices, pair_columns
     from graphmatch.io.source import naming
     from graphmatch.io.tables import from_object
 

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from graphmatch.experiments.figures import Figure, Panel
-from graphmatch.io.output import whole_file
+from graphmatch.io.writing.output import whole_file
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers, and a marker each for print.
 _STYLES = {

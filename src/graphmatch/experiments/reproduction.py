@@ -14,7 +14,7 @@ from graphmatch.experiments.figures import CURVES, Figure
 from graphmatch.experiments.pictures import draw
 from graphmatch.experiments.store import Point, Store
 from graphmatch.experiments.trials import Trial, fingerprint, read_slashdot, run_trial
-from graphmatch.io.output import write_table
+from graphmatch.io.writing.output import write_table
 from graphmatch.tasks.batch import run_jobs, threads_per_job
 
 # A QP run costs as much as all the other curves together.

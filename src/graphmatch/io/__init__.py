@@ -10,9 +10,9 @@ import numpy as np
 from graphmatch.graph import Graph
 from graphmatch.hints import Hints
 from graphmatch.io.hints.features import as_features
+from graphmatch.io.hints.pairs import as_indices, as_seeds
 from graphmatch.io.hints.similarity import Similarity, as_similarity
 from graphmatch.io.objects import as_graph, understand
-from graphmatch.io.pairs import as_indices, as_seeds
 from graphmatch.io.reader import read_graph
 
 __all__ = ["Similarity", "as_graph", "as_hints", "as_indices", "read_graph", "understand"]

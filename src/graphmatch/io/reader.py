@@ -12,12 +12,12 @@ from graphmatch.graph import Graph
 from graphmatch.io.content import binary_content, text_table
 from graphmatch.io.edges import Options, Reading, from_arrays
 from graphmatch.io.formats import arrays, dot, named, numbered, pajek, text, xml
-from graphmatch.io.output import PathLike
 from graphmatch.io.source import as_utf8, naming, open_source
 from graphmatch.io.tables import from_rows
 from graphmatch.io.tables.edge_table import from_edge_table
 from graphmatch.io.tables.matrix_table import as_grid, from_grid
 from graphmatch.io.tables.table import Table
+from graphmatch.io.writing.output import PathLike
 
 _SKIPPED = r"(?:\s*+[#%][^\r\n]*+)*+\s*+"
 _DOT_SKIPPED = r"(?:\s*+(?:(?:#|//)[^\r\n]*+|/\*(?s:.*?)\*/))*+\s*+"

@@ -20,7 +20,7 @@ from typing import Any, NamedTuple, TypeGuard
 from graphmatch.errors import GraphMatchError, InputError, LimitError
 from graphmatch.io.foreign import refuse_foreign
 from graphmatch.io.limits import MAX_WRAPPINGS, check_unpacked
-from graphmatch.io.output import PathLike
+from graphmatch.io.writing.output import PathLike
 
 STANDARD_INPUT = "-"
 ZIP = b"PK\x03\x04"

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from graphmatch.arrays import Array
-from graphmatch.io.export import CONFIDENCE_DIGITS
+from graphmatch.io.writing.export import CONFIDENCE_DIGITS
 from graphmatch.report.overlay import CONSERVED, Overlay
 from graphmatch.result import Matching
 

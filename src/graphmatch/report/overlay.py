@@ -10,7 +10,7 @@ import scipy.sparse as sp
 
 from graphmatch.arrays import Array, Sparse, entry_rows, inverse
 from graphmatch.graph import Graph, compared_edges, entries_per_edge
-from graphmatch.io.export import CONFIDENCE_DIGITS, labels_at
+from graphmatch.io.writing.export import CONFIDENCE_DIGITS, labels_at
 
 if TYPE_CHECKING:
     from graphmatch.result import Matching

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from graphmatch.arrays import Array
-from graphmatch.io.output import PathLike, delimited, write_text
+from graphmatch.io.writing.output import PathLike, delimited, write_text
 from graphmatch.report.drawing import BINS, EDGE_COLOURS, VERTEX_COLOURS, Drawing, draw, histogram
 from graphmatch.report.overlay import STATES, Overlay
 from graphmatch.report.pairs import chosen_vertices, pair_rows

@@ -14,8 +14,8 @@ import scipy.sparse as sp
 from graphmatch.arrays import Array, Sparse, at_pairs, entry_rows, inverse
 from graphmatch.errors import InputError
 from graphmatch.graph import Graph, survival
-from graphmatch.io.export import labels_at
 from graphmatch.io.hints.constraints import apart
+from graphmatch.io.writing.export import labels_at
 from graphmatch.result import Assessment, Matching
 from graphmatch.tasks.consensus import tally
 from graphmatch.tasks.roster import Roster

@@ -14,8 +14,8 @@ from graphmatch.hints import Features
 from graphmatch.io import cells, names, tables
 from graphmatch.io.hints.constraints import as_groups
 from graphmatch.io.hints.features import features_of
+from graphmatch.io.hints.pairs import Vertices, load
 from graphmatch.io.objects import understand
-from graphmatch.io.pairs import Vertices, load
 from graphmatch.io.source import is_path, naming
 
 

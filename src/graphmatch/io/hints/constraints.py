@@ -15,7 +15,7 @@ from graphmatch.graph import Graph
 from graphmatch.hints import Hints
 from graphmatch.io import tables
 from graphmatch.io.hints.features import features_of
-from graphmatch.io.pairs import load, located
+from graphmatch.io.hints.pairs import load, located
 from graphmatch.io.source import naming
 
 

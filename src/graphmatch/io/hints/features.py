@@ -18,8 +18,8 @@ from graphmatch.hints import Features
 from graphmatch.io import cells, names, tables
 from graphmatch.io import content as files
 from graphmatch.io.edges import Options, check_distinct
+from graphmatch.io.hints.pairs import Vertices
 from graphmatch.io.objects import understand
-from graphmatch.io.pairs import Vertices
 from graphmatch.io.source import STANDARD_INPUT, is_path, naming, open_source
 from graphmatch.io.tables.table import Table
 

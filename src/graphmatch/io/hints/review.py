@@ -8,7 +8,7 @@ from typing import Any
 from graphmatch.errors import InputError
 from graphmatch.graph import Graph
 from graphmatch.io import cells, names, tables
-from graphmatch.io.pairs import Vertices, load, located
+from graphmatch.io.hints.pairs import Vertices, load, located
 from graphmatch.io.source import naming
 
 ANSWER = "answer"

@@ -18,9 +18,9 @@ from graphmatch.io.content import content
 from graphmatch.io.edges import check_distinct
 from graphmatch.io.formats.arrays import market_matrix
 from graphmatch.io.formats.numbered import smat_matrix
+from graphmatch.io.hints.pairs import Vertices, pair_columns
 from graphmatch.io.hints.scores import oriented, score_column, with_blast_header
 from graphmatch.io.matrices import real_matrix
-from graphmatch.io.pairs import Vertices, pair_columns
 from graphmatch.io.reader import format_of
 from graphmatch.io.source import as_utf8, is_path, naming, open_source
 from graphmatch.io.tables.matrix_table import Grid, respelled, split_labels

@@ -13,7 +13,7 @@ import scipy.sparse as sp
 from graphmatch.arrays import Array
 from graphmatch.graph import Graph
 from graphmatch.io.cells import listed
-from graphmatch.io.output import PathLike, write_table, write_text
+from graphmatch.io.writing.output import PathLike, write_table, write_text
 from graphmatch.questions import ranked_others
 
 if TYPE_CHECKING:
