@@ -47,3 +47,26 @@ def problem_of(a, b):
 def one_to_one(m):
     paired = m.indices[m.indices >= 0]
     return len(set(paired.tolist())) == len(paired) and paired.max(initial=0) < m.b.n_vertices
+
+
+def symmetric(matrix):
+    return np.triu(matrix, 1) + np.triu(matrix, 1).T
+
+
+def random_matrix(n, degree, rng):
+    return symmetric(rng.random((n, n)) < degree / n) * 1.0
+
+
+def thinned(matrix, s, rng, directed=False):
+    copies = [matrix * (rng.random(matrix.shape) < s) for _ in "ab"]
+    return copies if directed else [symmetric(copy) for copy in copies]
+
+
+def shuffled_match(a, b, rng, **hints):
+    """For matrices whose truth is the identity: the result on a shuffled b, and the truth then."""
+    order = np.random.default_rng(rng).permutation(b.shape[0])
+    if "features" in hints:
+        hints["features"] = hints["features"][0], hints["features"][1][order]
+    if "similarity" in hints:
+        hints["similarity"] = hints["similarity"][:, order]
+    return graphmatch.match(a, b[order][:, order], **hints), np.argsort(order)

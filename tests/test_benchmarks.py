@@ -7,7 +7,7 @@ from importlib import import_module
 import numpy as np
 import pytest
 
-from benchmarks import __main__, cases, contest, runner, targets
+from benchmarks import __main__, baselines, cases, contest, crossings, generators, runner, targets
 from benchmarks.options import Options
 from benchmarks.tables import MISS, Table
 from graphmatch.graph import Graph, count_common_edges
@@ -58,6 +58,20 @@ def test_only_a_level_peer_counts_for_speed():
     ]
     row = contest.verdict_cells({"ours": {"accuracy": 0.9, "seconds": 1}, "peers": peers})
     assert row == {"Lead": "+0.01", "Faster than a level peer": f"1.5× {MISS}"}
+
+
+def test_a_peer_that_timed_out_gives_no_lead():
+    assert (
+        contest.verdict_cells({"ours": {"accuracy": 0.9}, "peers": [{"accuracy": None, "seconds": 30}]}) == {}
+    )
+
+
+def test_a_third_of_the_families_is_held_out_and_each_pair_keeps_its_truth():
+    assert 3 * len(crossings.HELD_OUT & set(crossings.FAMILIES)) >= len(crossings.FAMILIES) >= 25
+    for family in generators.GRAPHS:
+        instance = crossings.crossed(family, "missing", "scores", 100).instance(Options(), 0)
+        assert count_common_edges(instance.a, instance.b, instance.truth) > 0.5 * instance.a.n_edges
+        assert instance.accuracy(baselines.on_hints(instance)) > 0.3
 
 
 def test_a_rerun_rewrites_only_its_rows_and_a_dry_run_nothing(tmp_path, monkeypatch):

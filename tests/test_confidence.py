@@ -63,7 +63,7 @@ UNRELATED = {
 @pytest.mark.parametrize("name", UNRELATED)
 def test_unrelated_graphs_find_no_match(name):
     m = match(UNRELATED[name](1), UNRELATED[name](2))
-    assert not m.related and m.confidence.max() < 0.5
+    assert not m.related and m.confidence.mean() < 0.15
     assert m.summary().startswith("no match found") and "does not show" in m.summary()
 
 

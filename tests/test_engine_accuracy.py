@@ -95,7 +95,14 @@ def test_a_small_graph_inside_a_large_one_either_way_round():
 
 @pytest.mark.parametrize("n", [500, 8000], ids=["all pairs", "few candidates"])
 @pytest.mark.parametrize("kind", ["directed", "weighted"])
-def test_directions_and_weights_solve_what_the_skeleton_cannot(n, kind):
+def test_directions_and_weights_solve_what_the_skeleton_cannot(n, kind, monkeypatch):
+    if n == 500:
+        monkeypatch.setattr(
+            "graphmatch.search.solvers.spread_beliefs", lambda problem, *_: (problem.seeds, 0)
+        )
+    else:
+        monkeypatch.delattr("graphmatch.search.dense_bp.AllPairs")
+
     def make(rng):
         parent = models.erdos_renyi(n, 12, 1, rng).a
         ends, rng = np.array(parent.edges()), np.random.default_rng(rng)

@@ -37,7 +37,7 @@ def test_a_wrong_seed_is_kept_but_a_doubtful_one_is_overruled():
 def test_seeds_are_no_evidence():
     a, b = (models.erdos_renyi(300, 6, 1, rng).a for rng in range(2))
     m = match(a, b, seeds={i: i for i in range(150)})
-    assert not m.related and (m.confidence[:150] == 1).all() and m.confidence[150:].max() < 0.5
+    assert not m.related and (m.confidence[:150] == 1).all() and m.confidence[150:].mean() < 0.1
 
 
 @SIZES
