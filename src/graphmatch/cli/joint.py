@@ -56,15 +56,14 @@ def joint(
     check_outputs([(output, out.TABLE_SUFFIXES), (consensus, out.TABLE_SUFFIXES)], inputs)
     with progress_bar(), announcing_compilation():
         readings = [read(path, options) for path in files]
-        graphs = [own.graph for own in readings]
+        graphs, titles = [own.graph for own in readings], _titles(files)
         for role, names in (("features", features), ("within", within)):
             if names:
                 given = per_graph(names * len(files) if len(names) == 1 else names)
                 arguments[role] = features_of(graphs, given, readings, options.encoding, role)
         with naming(seeds):
-            arguments["seeds"] = load(seeds, options.encoding)
+            arguments["seeds"] = _by_title(load(seeds, options.encoding), titles)
         found = match_jointly(readings, workers=workers, dask=dask, **arguments)
-        titles = _titles(files)
         table = _table(found, titles, engine.min_confidence or 0)
         if output:
             out.write_table(table, output)
@@ -79,6 +78,17 @@ def joint(
         emit(out.delimited(table))
     if not quiet:
         say(found.summary(titles))
+
+
+def _by_title(seeds: Any, titles: list[str]) -> Any:
+    """A header that names every network says which column is whose."""
+    from graphmatch.io.tables.table import Table
+
+    if isinstance(seeds, Table):
+        named = seeds.with_header() if seeds.may_have_header else seeds
+        if named.header and set(titles) <= set(named.header) and not all(map(str.isdecimal, titles)):
+            return named.only([named.header.index(title) for title in titles])
+    return seeds
 
 
 def _titles(files: list[str]) -> list[str]:
