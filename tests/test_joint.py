@@ -138,4 +138,5 @@ def test_the_command_takes_its_own_table_back_as_seeds(tmp_path, monkeypatch):
     header, *rows = (line.split(",") for line in (tmp_path / "rows.csv").read_text().splitlines())
     assert header == ["x", "y", "z", "confidence", "row"] and len(rows) > 50
     assert all(len(set(row[:3])) == 1 for row in rows) and read_graph("c.csv").layers[0].max() == 1
-    assert main(["joint", "x.csv", "y.csv", "z.csv", "-o", "again.csv", "--seeds", "rows.csv"]) == 0
+    assert main(["joint", "z.csv", "x.csv", "y.csv", "-o", "again.csv", "--seeds", "rows.csv"]) == 0
+    assert (tmp_path / "again.csv").read_text().startswith("z,x,y,")
