@@ -49,6 +49,7 @@ def measure(family: str, options: Options) -> Result:
     alarms = [
         timed_match(crossings.strangers(family, *plan).instance(options, seed), options.threads)[0].related
         for seed, plan in zip(options.seeds(len(STRANGERS)), STRANGERS, strict=False)
+        if "lattice" not in family  # two lattices are copies of each other
     ]
     return {
         "rows": rows,

@@ -169,7 +169,10 @@ class Matching:
     def _findings(self, found: Assessment) -> Iterator[str]:
         overlap = f"About {found.overlap:,.0f} vertices are in both graphs."
         if found.correlation is None and self.a.n_edges and self.b.n_edges:
-            overlap += f" Among them b lacks {self.noise[0]:.0%} of a's edges, and a lacks {self.noise[1]:.0%} of b's."
+            overlap += (
+                f" Among them b lacks {self.noise[0]:.0%} of a's edges, "
+                f"and a lacks {self.noise[1]:.0%} of b's."
+            )
         yield overlap
         if found.carried_by:
             yield _CARRIED[found.carried_by]
@@ -179,8 +182,9 @@ class Matching:
             yield f"The graphs are the same shape, in {ways} ways, which share the confidence. {settle}"
         elif found.doubted:
             yield (
-                f"For {found.doubted:,} vertices a different answer, such as a mirror image, fits about as well. "
-                f"They share their confidence with it, and have it among their alternatives. {settle}"
+                f"For {found.doubted:,} vertices a different answer, such as a mirror image, "
+                f"fits about as well. They share their confidence with it, "
+                f"and have it among their alternatives. {settle}"
             )
 
     def plot(self) -> Any:

@@ -67,10 +67,11 @@ def answer(search: Search, rng: np.random.Generator, unused: Problem | None = No
     )
     best = pool[0]
     others = [found for found in search.attempts if not found.abandoned and found.agreement(best) <= ALIKE]
-    verdict = judge(problem, best, rivals.forbidden, others)
+    verdict = judge(problem, best, search.attempts, rivals.forbidden)
     if unused and rivals.forbidden:
         ours, theirs = (weigh(unused, found.partner) for found in (best, rivals.forbidden[0]))
-        verdict = replace(verdict, together=lead(ours, replace(theirs, naming=ours.naming)))
+        if ours.by_edges > 2 * theirs.by_edges:  # hints such as coordinates explain each graph's own edges
+            verdict = replace(verdict, together=lead(ours, replace(theirs, naming=ours.naming)))
     start, partner, marginals = _sampled(problem, pool, weights, search.plan.effort, rng)
     evidence = best.evidence if np.array_equal(partner, best.partner) else weigh(problem, partner)
 
@@ -122,7 +123,7 @@ def _sampled(
 
 
 def _pool(problem: Problem, attempts: list[Attempt]) -> tuple[list[Attempt], Array]:
-    """The best matching, and those that mostly agree with it and explain about as much, with their weights."""
+    """The best matching, and those that mostly agree with it and explain about as much; and weights."""
     best = attempts[0]
     pool = [best, *(found for found in attempts[1:] if found.agreement(best) > ALIKE)]
     weights = np.exp(-np.array([found.shortfall(best) for found in pool]) / SHORTFALL_SCALE)

@@ -11,7 +11,7 @@ from graphmatch.result import Assessment
 
 
 def capped(candidates: Sparse, partner: Array, ceiling: Array, instead: Sparse | None = None) -> Sparse:
-    """With each row scaled so that its pair is no likelier than its `ceiling`. Rows that lose much gain `instead`."""
+    """Each row scaled so that its pair is at most its `ceiling`. Rows that lose much gain `instead`."""
     share = np.minimum(ceiling / np.maximum(at_pairs(candidates, partner), 1e-9), 1)
     candidates = _scaled_rows(candidates, share)
     return (

@@ -95,7 +95,7 @@ def _runners_up(
     near_b: Array,
     share: Array,
 ) -> None:
-    """For each row's best other partner: the share of their matched neighbours that the two have in common."""
+    """For each row's best other partner: the share of their matched neighbours that both have."""
     votes, named = np.zeros(len(near_b), np.int32), np.empty(len(near_b), np.int32)
     for row in range(start, stop):
         i, count, best = rows[row], 0, 0.0

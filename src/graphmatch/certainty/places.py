@@ -1,4 +1,4 @@
-"""Confidence for a best overlap, which is returned where the model finds no match, or a graph inside another."""
+"""Confidence for matchings that no chain chose: a graph inside another, and one that was made elsewhere."""
 
 from __future__ import annotations
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from scipy.special import expit
 
 from graphmatch.model.likelihood import DECISIVE, Evidence, best_surplus, weigh
 from graphmatch.model.problem import Problem
-from graphmatch.search.attempt import Attempt
+from graphmatch.search.attempt import ALIKE, Attempt
 
 # On unrelated graphs too a rival falls short of the answer, whose best pairs it may not use. In nats, that
 # gap was under: so much for each pair, so much for each root of their number, and this share of the answer.
@@ -51,28 +52,27 @@ def lead(answer: Evidence, rival: Evidence, edges_only: bool = False) -> float:
     return float(gap / by_chance)
 
 
-def judge(problem: Problem, best: Attempt, rivals: list[Attempt], others: list[Attempt]) -> Verdict:
-    """`rivals` are each turn's, and `others` the attempts that found something else unasked."""
+def judge(problem: Problem, best: Attempt, attempts: list[Attempt], rivals: list[Attempt]) -> Verdict:
+    """`attempts` are the search's, best first, and `rivals` each turn's."""
     evidence, (a, b) = best.evidence, (problem.channels.a, problem.channels.b)
-    against = [rival.evidence for rival in rivals]
-    unasked = [other.evidence for other in others if 2 * other.evidence.log_ratio > evidence.log_ratio]
-    by_edges = together = 0.0
-    for turn, rival in enumerate(against):
-        # Mirror images end in a sharp step down to the next rival. Chance matchings fall off little by little.
-        ahead, behind = (against[turn - 1], [rival]) if turn else (evidence, [rival, *unasked])
-        by_edges = max(by_edges, min(lead(ahead, one, True) for one in behind) / (1 + (turn > 0)))
-        together = max(together, min(lead(ahead, one) for one in behind) / (1 + (turn > 0)))
+    # The rivals had only the solvers that can be run again, so it is their best that is fair to compare.
+    fair = next((found for found in attempts if found.solver), best)
+    handicap = 1 if evidence.surplus > DECISIVE / 3 else 3  # for one that a stronger search found
+    by_edges, together = (
+        max(
+            _steepest(fair, attempts, rivals, edges_only),
+            _steepest(best, attempts, rivals, edges_only) / handicap,
+        )
+        for edges_only in (True, False)
+    )
     if (problem.seeds >= 0).any():  # no search chose the edges among them
         by_edges = max(by_edges, weigh(problem, problem.seeds).by_edges / DECISIVE)
     # Sources are weighed against the other pairs' scores, so their null holds whatever their structure.
     pairs, alone = np.count_nonzero(evidence.hinted), evidence.by_sources - evidence.naming
-    by_sources = alone / (6 + pairs / 8)
-    if against and alone < DECISIVE + pairs / 2:
-        by_sources = min(
-            by_sources,
-            (evidence.surplus - max(one.surplus for one in [against[0], *unasked]))
-            / (3 * np.sqrt(pairs + 1)),
-        )
+    by_sources = alone / (7 + max(pairs, min(a.n, 100)) / 8)
+    if rivals and alone < DECISIVE + pairs / 2:
+        nearest = max(found.surplus for found in [rivals[0].evidence, *_unasked(best, attempts)])
+        by_sources = min(by_sources, (evidence.surplus - nearest) / (3.3 * np.sqrt(pairs + 1)))
     bound = best_surplus(problem, best.partner, evidence) / DECISIVE if problem.like_random else 0.0
     if len(a.idx) == 0 or len(b.idx) == 0:
         return Verdict(0.0, max(by_sources, bound), 0.0)
@@ -82,3 +82,18 @@ def judge(problem: Problem, best: Attempt, rivals: list[Attempt], others: list[A
     if lost < NEAR_COPY:
         by_edges = max(by_edges, 2 - lost / NEAR_COPY)
     return Verdict(by_edges, by_sources, max(together, bound))
+
+
+def _steepest(answer: Attempt, attempts: list[Attempt], rivals: list[Attempt], edges_only: bool) -> float:
+    """Mirror images end in a sharp step down to the next rival. Chance matchings fall off by degrees."""
+    if not rivals:
+        return 0.0
+    turns = [rival.evidence for rival in rivals]
+    first = min(lead(answer.evidence, other, edges_only) for other in [turns[0], *_unasked(answer, attempts)])
+    return max([first, *(lead(ahead, behind, edges_only) / 2 for ahead, behind in pairwise(turns))])
+
+
+def _unasked(answer: Attempt, attempts: list[Attempt]) -> list[Evidence]:
+    """Of the attempts that found something else, and are rivals too."""
+    different = (found.evidence for found in attempts if found.agreement(answer) <= ALIKE)
+    return [found for found in different if 2 * found.log_ratio > answer.evidence.log_ratio]

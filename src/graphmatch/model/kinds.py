@@ -82,7 +82,7 @@ def _entries(graph: Graph) -> Entries:
 
 
 def _channel_levels(entries: Entries, group: Array, directed: bool, n_levels: int) -> Array:
-    """A row per entry (i, j) of the skeleton: each group of layers' level from i to j and, if directed, back."""
+    """A row per entry (i, j) of the skeleton: each group's level from i to j and, if directed, back."""
     levels = np.zeros((entries.size, group.max() + 1, 1 + directed), np.uint8)
     for number in range(group.max() + 1):
         mine = np.flatnonzero(group[entries.layer] == number)

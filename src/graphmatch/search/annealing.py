@@ -67,7 +67,7 @@ def polish(
     rng: np.random.Generator,
     rates: Posterior | None,
 ) -> tuple[Array, Start]:
-    """Anneal. Each round measures the rates, unless they are given, and sweeps once at each of its sharpnesses."""
+    """Anneal. Each round fits the rates, unless they are given, and sweeps once at each sharpness."""
     for number, sharpnesses in enumerate(rounds):
         progress("Polishing", number / len(rounds))
         start = Start.at(problem, partner, posterior=rates)

@@ -47,7 +47,7 @@ def compare_all_pairs(
         beliefs.sweep(noise, schedule.beta_at(sweep) / 2, float(schedule.cavity), schedule.damping, log_odds)
         before, firm = firm, firm_pairs(balance.best, balance.best_belief, n_b)
         share = np.count_nonzero(firm >= 0) / min(n_a, n_b)
-        # Overlap is earned by sure pairs. Mere beliefs would drift up: a cluster fits another one above chance.
+        # Overlap is earned by sure pairs. Mere beliefs drift up: one cluster fits another above chance.
         earned = int(np.count_nonzero(balance.best_belief > SURE))
         log_odds = pair_log_odds(
             n_a, n_b, max(schedule.overlap * min(n_a, n_b), min(earned, 0.95 * min(n_a, n_b)))

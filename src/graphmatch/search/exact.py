@@ -14,7 +14,7 @@ from graphmatch.search.colours import isomorphism, mixed
 
 
 def vertex_colours(problem: Problem, features: bool) -> tuple[Array, Array]:
-    """What sets vertices apart before any edge does: seeds, groups and, with `features`, features and loops."""
+    """What sets vertices apart before any edge: seeds, groups and, with `features`, features and loops."""
     seeds, columns, mask = problem.seeds, problem.sources.columns, problem.sources.mask
     seeded_b = np.where(inverse(seeds, problem.shape[1]) >= 0, np.arange(problem.shape[1]), -1)
     sides = zip((seeds, seeded_b), (columns.codes_a, columns.codes_b), mask.classes(), strict=True)
@@ -23,7 +23,7 @@ def vertex_colours(problem: Problem, features: bool) -> tuple[Array, Array]:
 
 
 def find_copy(problem: Problem, rng: np.random.Generator, bare: bool = False) -> tuple[Array, float] | None:
-    """An isomorphism that keeps the seeds and, if one can, the features and loops; and the log of their number.
+    """An isomorphism that keeps the seeds and, if it can, features and loops; and the log of their number.
 
     A `bare` one need not keep directions, weights or types.
     """

@@ -1,4 +1,4 @@
-"""The linear assignment on the hints as they were given. Nothing is fitted, so it is where fitting can start."""
+"""The linear assignment on the hints as they were given. Nothing is fitted, so fitting can start here."""
 
 from __future__ import annotations
 

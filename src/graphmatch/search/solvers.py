@@ -31,7 +31,7 @@ FEWEST_VISITS = 20_000
 
 
 class Solvers:
-    """Descriptions are worked out here, by the caller's thread, so that a wave of solvers finds them ready."""
+    """Descriptions are worked out by the caller's thread, so that a wave of solvers finds them ready."""
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
@@ -61,7 +61,7 @@ class Solvers:
         start: Array | None = None,
         signature: tuple[int, bool, float] | None = None,
     ) -> Solver:
-        """Belief propagation with a few candidates, from `count` unusual vertices and the pairs of `start`."""
+        """Belief propagation with few candidates, from `count` unusual vertices and from `start`."""
         signature = signature or self._usual
         prior, guesses = self._prior(*signature), self._guesses(count, *signature)
         took: list[int] = []
@@ -88,7 +88,7 @@ class Solvers:
         return lambda problem, rng: compare_all_pairs(problem, SPARING, signatures, rng)
 
     def from_core(self, size: int) -> Solver:
-        """`dense` among the best connected vertices, where real networks are most alike; `sparse` from there."""
+        """`dense` among the best connected vertices, where real networks are most alike; then `sparse`."""
         prior, (rows, columns) = (
             self.prior(),
             _best_connected(self.problem.channels, self.problem.seeds, size),

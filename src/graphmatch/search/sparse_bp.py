@@ -45,7 +45,7 @@ def spread_beliefs(
     start: Array | None = None,
     most_visits: float = np.inf,
 ) -> tuple[Array, int]:
-    """A partial matching, grown from a `guess` for some vertices and from the pairs of `start`; and the visits made."""
+    """A partial matching, grown from a `guess` for some vertices and from `start`; and the visits made."""
     n_a, n_b = problem.shape
     noise, affinity = Noise.assumed(problem.channels, schedule.survival), problem.assumed
     guesses, held = first_guesses(problem, guess)

@@ -1,4 +1,4 @@
-"""The default engine: graphs and hints become a model, which is searched, and the result is put to the test."""
+"""The default engine: graphs and hints become a model, which is searched; the result is then tested."""
 
 from __future__ import annotations
 
@@ -60,7 +60,7 @@ def solve(
 def _on_hints(
     joint: Answer, a: Graph, b: Graph, hints: Hints, plan: Plan, rng: np.random.Generator
 ) -> Answer:
-    """Edges that agree only by chance pull the hints' pairs apart. The hints' own answer tests them fairly."""
+    """Edges that agree by chance pull the hints' pairs apart. The hints' own answer tests them fairly."""
     if joint.assessment.correlation is not None and joint.verdict.related:
         return joint
     edges = Problem.prepare(a, b, Hints(np.full_like(hints.seeds, -1)))
