@@ -99,7 +99,9 @@ class Points:
 
     def placed(self, partner: Array) -> Placed:
         """In the metric of the noise between the matching's pairs."""
-        rows, mixed = np.flatnonzero(partner >= 0)[:FITTED_PAIRS], min(len(self.variances), MIXED_AXES)
+        rows = np.flatnonzero(partner >= 0)[:FITTED_PAIRS]
+        # With more numbers to fit than pairs, any matching would look right.
+        mixed = min(len(self.variances), MIXED_AXES, int(len(rows) ** 0.5))
         assumed = 1 / (1 + self.variances / (ASSUMED_NOISE * self.variances.mean()))
         if len(rows) == 0:
             return correlated(self.a, self.b, 1 - assumed)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy.sparse as sp
+from scipy.special import ndtr
 
 from graphmatch.arrays import Array, Sparse, entry_rows
 from graphmatch.model.curves import fit_ratios
@@ -80,5 +81,9 @@ def _centred(scores: Array) -> Array:
     """What a whole row or column scores says nothing of who its partner is."""
     if min(scores.shape) < 20:
         return scores
+    # As normal scores, so that only their order matters.
+    steps = np.linspace(-5, 5, 4096, dtype=np.float32)
+    cuts = np.sort(scores, axis=None)[(ndtr(steps[1:].astype(float)) * scores.size).astype(int)]
+    scores = steps[np.searchsorted(cuts, scores)]
     scores = scores - np.partition(scores, -10, axis=1)[:, [-10]]  # near the top, where it matters
     return np.asarray(scores - np.partition(scores, -10, axis=0)[-10])
