@@ -1,9 +1,12 @@
 """Constraints hold in every form of the engine, and a contradiction is named."""
 
+from itertools import permutations
+
 import networkx as nx
 import numpy as np
 import pytest
 
+import graphmatch
 from graphmatch import InputError, as_graph, match, metrics, models
 
 FORMS = {
@@ -105,3 +108,15 @@ def test_groups_come_from_attributes_and_go_with_sides():
 def test_bad_constraints_are_named(given, message):
     with pytest.raises(InputError, match=message):
         match(*[nx.path_graph("xyz")] * 2, seeds={"x": "y"}, **given)
+
+
+@pytest.mark.parametrize("maximize", [True, False])
+@pytest.mark.parametrize("rng", range(4))
+def test_quadratic_assignment_finds_the_best_matching_that_is_allowed(rng, maximize):
+    rng = np.random.default_rng(rng)
+    (a, b), allowed = rng.integers(1, 9, (2, 6, 6)), (rng.random((6, 6)) < 0.6) | np.eye(6, dtype=bool)
+    values = [(a * b[np.ix_(p, p)]).sum() for p in permutations(range(6)) if allowed[range(6), p].all()]
+    method = graphmatch.methods.QuadraticAssignment(maximize=maximize)
+    m = graphmatch.match(a, b, candidates=np.argwhere(allowed).tolist(), method=method)
+    assert allowed[range(6), m.indices].all()
+    assert graphmatch.metrics.objective(m) == (max if maximize else min)(values)

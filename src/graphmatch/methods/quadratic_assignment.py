@@ -8,10 +8,12 @@ from typing import ClassVar
 import numpy as np
 
 from graphmatch.arrays import Array, Sparse
+from graphmatch.errors import LimitError
 from graphmatch.graph import Graph
 from graphmatch.hints import Hints, with_seeds
 from graphmatch.methods.settings import Settings
 from graphmatch.metrics import SCORES, label_codes, paired_layers
+from graphmatch.model.mask import Mask
 from graphmatch.search.quadratic import (
     PRODUCT,
     SMALLER,
@@ -36,6 +38,8 @@ WORK, MOST_SWEEPS = 5e7, 2000
 FEWEST_SWEEPS = 10
 # The temperature that it cools from, in units of what a typical edge earns.
 HEAT = 0.7
+# Constraints become a full matrix of penalties.
+MOST_CONSTRAINED = 25_000_000
 # Working memory: for each stored entry, and for each pair of vertices in four tabu walks.
 BYTES_PER_ENTRY, BYTES_PER_PAIR = 100, 88
 
@@ -84,6 +88,9 @@ class QuadraticAssignment(Settings):
         self, a: Graph, b: Graph, hints: Hints, start: Array | None, rng: np.random.Generator
     ) -> Array:
         """Positions in b, or -1. The result is at least as good as `start`, which must keep the seeds."""
+        mask = Mask.of(a.n_vertices, b.n_vertices, hints)
+        if mask.any:
+            hints = Hints(hints.seeds, self._penalised(a, b, hints, mask), hints.features)
 
         def search(a: Graph, b: Graph, hints: Hints, starts: list[Array]) -> list[Array]:
             objective = self.objective(a, b, hints)
@@ -97,7 +104,18 @@ class QuadraticAssignment(Settings):
             heat = HEAT if sweeps >= FEWEST_SWEEPS else 0.0
             return [anneal(objective, best, heat, max(sweeps, FEWEST_SWEEPS), rng)]
 
-        return smaller_first(search, a, b, hints, [] if start is None else [start])[0]
+        return mask.kept(smaller_first(search, a, b, hints, [] if start is None else [start])[0])
+
+    def _penalised(self, a: Graph, b: Graph, hints: Hints, mask: Mask) -> Array:
+        """The linear term, in which a pair that is ruled out costs more than all the rest can earn."""
+        n_a, n_b = a.n_vertices, b.n_vertices
+        if n_a * n_b > MOST_CONSTRAINED:
+            raise LimitError(f"{self.name} takes constraints on up to {MOST_CONSTRAINED:,} pairs of vertices")
+        linear = np.zeros((n_a, n_b)) + (0 if hints.similarity is None else hints.similarity)
+        weights = [np.abs(np.concatenate([[1.0], *(layer.data for layer in g.layers)])) for g in (a, b)]
+        penalty = 4 * (weights[0].sum() * weights[1].max() + n_a * (1 + np.abs(linear).max()))
+        allowed = mask.allows(*np.indices((n_a, n_b)).reshape(2, -1)).reshape(n_a, n_b)
+        return np.asarray(linear - (1 if self.maximize else -1) * penalty * ~allowed)
 
     def objective(self, a: Graph, b: Graph, hints: Hints) -> Objective:
         """What the searches maximise."""
