@@ -26,7 +26,12 @@ SURVIVAL, DEPTH = 0.95, 5
 def may_be_symmetric(problem: Problem, partner: Array) -> bool:
     if matrices := problem.sources.matrices:
         return _of_matrix(matrices.parts[0], partner) > min(SYMMETRIC, len(partner) ** -0.5)
-    return len(problem.channels.a.idx) > 0 and _of_graph(problem.channels.union(partner)) > SYMMETRIC
+    if len(problem.channels.a.idx) == 0:
+        return False
+    union = problem.channels.union(partner)
+    # Few neighbours look alike by chance, and many do not. In a large graph a false alarm costs too much.
+    by_chance = 0.06 + 0.4 * union.n / len(union.idx) + union.n / 20_000
+    return _of_graph(union) > min(SYMMETRIC, by_chance)
 
 
 def _of_graph(side: Side) -> float:
