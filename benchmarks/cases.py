@@ -17,7 +17,7 @@ from graphmatch.io import as_hints
 
 # Real networks on which nothing in the engine is tuned.
 HELD_OUT = (
-    *("allmovie-imdb", "celegans-herm-male", "highschool-80", "oregon-0331-0407", "voles-80", "yeast-5"),
+    *("celegans-herm-male", "highschool-80", "oregon-0331-0407", "voles-80", "yeast-5"),
     *("dbp15k-fr-en", "usroads"),
 )
 

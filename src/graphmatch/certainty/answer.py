@@ -36,6 +36,8 @@ REPEAT_WEIGHT, LEAST_WEIGHT = 0.45, 0.15
 LARGEST_POOL = 6
 # A pair that is this likely to be right is returned, even if its vertex is likelier to have no counterpart.
 WORTH_GUESSING = 0.04
+# A pair that the chains hardly ever leave is at worst doubted: a much changed vertex looks like an orphan.
+FIRM = 0.995
 # The answer keeps at least this share of the weight of the best attempt's edges.
 CONSISTENT = 0.85
 
@@ -78,12 +80,14 @@ def answer(search: Search, rng: np.random.Generator, unused: Problem | None = No
     paired = np.minimum(marginals.sum(1), 1)
     present = paired + (1 - paired) * start.posterior.present_a
     true, overlap = np.ones(len(partner)), present.sum()
-    present[at_pairs(marginals, partner) > WORTH_GUESSING] = 1
+    held = at_pairs(marginals, partner)
+    present[held > WORTH_GUESSING] = 1
     # A chain's odds for a pair are exact in a random graph, and too high in any other.
     exact = problem.like_random and not problem.sources.matrices
     if not (exact or best.flawless or best.abandoned or best.beliefs is not None):
         true, share = presence(problem, partner, evidence, present)
-        present, overlap = np.minimum(present, true), min(overlap, share * len(partner))
+        present = np.where(held > FIRM, present, np.minimum(present, true))
+        overlap = min(overlap, share * len(partner))
     partner = complete(problem, start, partner, np.maximum(present, best.flawless or not verdict.related))
 
     candidates = capped(marginals, partner, true)
