@@ -68,7 +68,7 @@ def judge(problem: Problem, best: Attempt, attempts: list[Attempt], rivals: list
     if (problem.seeds >= 0).any():  # no search chose the edges among them
         by_edges = max(by_edges, weigh(problem, problem.seeds).by_edges / DECISIVE)
     # Sources are weighed against the other pairs' scores, so their null holds whatever their structure.
-    pairs, alone = np.count_nonzero(evidence.hinted), evidence.by_sources - evidence.naming
+    pairs, alone = int(np.count_nonzero(evidence.hinted)), evidence.by_sources - evidence.naming
     by_sources = alone / (7 + max(pairs, min(a.n, 100)) / 8)
     if rivals and alone < DECISIVE + pairs / 2:
         nearest = max(found.surplus for found in [rivals[0].evidence, *_unasked(best, attempts)])

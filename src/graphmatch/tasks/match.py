@@ -74,8 +74,9 @@ def match(
     hints = as_hints(first.graph, second.graph, seeds, similarity, features, sources=(first, second))
     hints = constrained(first.graph, second.graph, hints, within, forbidden, candidates, (first, second))
     notes += _hints_used(hints)
-    if hints.constrained and (isinstance(settings, methods.Method) or refinement is not None):
-        raise InputError(f'{(refinement or settings).name} takes no constraints: use method="auto"')
+    for unconstrained in (refinement, settings):
+        if hints.constrained and isinstance(unconstrained, methods.Method | methods.Refinement):
+            raise InputError(f'{unconstrained.name} takes no constraints: use method="auto"')
     if isinstance(settings, methods.Auto):
         result = match_read(first.graph, second.graph, hints, settings, rng, threads, notes)
         return replace(result, assessment=None) if confidence is False else result
